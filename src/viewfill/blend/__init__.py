@@ -1,0 +1,1 @@
+"""Making copied pixels look at home: colour, sharpness and seams."""
