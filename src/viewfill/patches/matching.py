@@ -1,0 +1,132 @@
+"""Compiled comparisons between patches. Features come as H x 4W, so that a patch's row is one run of floats."""
+
+import numpy as np
+
+from viewfill.arrays import Array
+from viewfill.kernels import kernel
+
+_INDEX = np.uint64  # Numba checks signed indices for wrapping round, which stops loops from being vectorised
+
+
+@kernel
+def _mismatch(features: Array, x: int, y: int, wanted: Array, weight: Array, relight: float, sums: Array) -> float:
+    """The weighted squared difference from `wanted`, less the share `relight` of what a shift in colour would cure."""
+    size, run = wanted.shape
+    start = _INDEX(4 * x)
+    total = np.float32(0)
+    for i in range(_INDEX(run)):
+        sums[i] = 0
+    for row in range(_INDEX(size)):
+        line = _INDEX(y) + row
+        for i in range(_INDEX(run)):
+            difference = features[line, start + i] - wanted[row, i]
+            weighted = weight[row, i] * difference
+            sums[i] += weighted
+            total += weighted * difference
+    red = green = blue = np.float32(0)
+    for i in range(size):
+        red += sums[_INDEX(4 * i)]
+        green += sums[_INDEX(4 * i + 1)]
+        blue += sums[_INDEX(4 * i + 2)]
+    return total - relight * (red * red + green * green + blue * blue)
+
+
+@kernel
+def search(
+    features: Array,
+    weights: Array,
+    allowed: Array,
+    corners: Array,
+    size: int,
+    proposals: Array,
+    neighbours: Array,
+    jumps: Array,
+    relight: float,
+    nearness: float,
+    best: Array,
+) -> Array:
+    """The singleton cost of each node's `proposals` (NxKx2 sources): infinite if not `allowed`, or a repeat.
+
+    Each node, in turn, also tries the offsets of its `neighbours` (NxM), then its `jumps` (NxJx2) from the best so
+    far, as in PatchMatch. The winner goes into `best` (Nx2).
+    """
+    count, proposed, adjacent = len(corners), proposals.shape[1], neighbours.shape[1]
+    costs = np.empty((count, proposed), np.float32)
+    wanted, weight = np.empty((size, 4 * size), np.float32), np.empty((size, 4 * size), np.float32)
+    sums = np.empty(4 * size, np.float32)
+    tried = np.empty(proposed + adjacent + jumps.shape[1], np.int64)
+    for node in range(count):
+        left, top = corners[node, 0], corners[node, 1]
+        mass = 1e-9
+        for row in range(size):
+            for column in range(size):
+                value = weights[_INDEX(top + row), _INDEX(left + column)]
+                mass += value
+                for channel in range(4):
+                    weight[row, _INDEX(4 * column + channel)] = value
+            for i in range(_INDEX(4 * size)):
+                wanted[row, i] = features[_INDEX(top + row), _INDEX(4 * left) + i]
+        lowest = FORBIDDEN
+        for attempt in range(len(tried)):
+            if attempt < proposed:
+                x, y = proposals[node, attempt, 0], proposals[node, attempt, 1]
+                costs[node, attempt] = FORBIDDEN
+            elif attempt < proposed + adjacent:
+                other = neighbours[node, attempt - proposed]
+                other = node if other < 0 else other
+                x, y = best[other, 0] + left - corners[other, 0], best[other, 1] + top - corners[other, 1]
+            else:
+                jump = attempt - proposed - adjacent
+                x, y = best[node, 0] + jumps[node, jump, 0], best[node, 1] + jumps[node, jump, 1]
+            tried[attempt] = (y << 32) + x
+            fresh = 0 <= y < allowed.shape[0] and 0 <= x < allowed.shape[1] and allowed[y, x]
+            for earlier in range(attempt):
+                fresh &= tried[earlier] != tried[attempt]
+            if not fresh:
+                continue
+            cost = _mismatch(features, x, y, wanted, weight, relight / mass, sums) / size**2
+            cost += nearness * np.sqrt((x - left) ** 2 + (y - top) ** 2)
+            if attempt < proposed:
+                costs[node, attempt] = cost
+            if cost < lowest:
+                lowest, best[node, 0], best[node, 1] = cost, x, y
+    return costs
+
+
+FORBIDDEN = 1e30  # kernels are compiled on the promise that they meet no infinity
+
+
+@kernel
+def overlap_costs(features: Array, first: Array, second: Array, steps: Array, size: int, relight: float) -> Array:
+    """MxAxB mean squared differences where patches `first` (MxAx2) lie under `second` (MxBx2), `steps` (Mx2) on."""
+    count, a, b = len(steps), first.shape[1], second.shape[1]
+    costs = np.zeros((count, a, b), np.float32)
+    length = 2 * size * size
+    halves, means = np.empty((a + b, length), np.float32), np.empty((a + b, 4), np.float32)
+    for edge in range(count):
+        dx, dy = steps[edge, 0], steps[edge, 1]
+        run = _INDEX(4 * (size - dx))
+        for k in range(a + b):
+            if k < a:
+                x, y = first[edge, k, 0] + dx, first[edge, k, 1] + dy
+            else:
+                x, y = second[edge, k - a, 0], second[edge, k - a, 1]
+            for row in range(_INDEX(size - dy)):
+                for i in range(run):
+                    halves[k, row * run + i] = features[_INDEX(y) + row, _INDEX(4 * x) + i]
+            red = green = blue = np.float32(0)
+            for i in range(length // 4):
+                red += halves[k, _INDEX(4 * i)]
+                green += halves[k, _INDEX(4 * i + 1)]
+                blue += halves[k, _INDEX(4 * i + 2)]
+            means[k, 0], means[k, 1], means[k, 2] = red * 4 / length, green * 4 / length, blue * 4 / length
+        for j in range(a):
+            for k in range(a, a + b):
+                total = shift = np.float32(0)
+                for i in range(_INDEX(length)):
+                    difference = halves[j, i] - halves[k, i]
+                    total += difference * difference
+                for channel in range(3):
+                    shift += (means[j, channel] - means[k, channel]) ** 2
+                costs[edge, j, k - a] = total * 4 / length - relight * shift
+    return costs
