@@ -1,0 +1,234 @@
+"""The jobs. `load_scene` and `fill_scene` are `fill` in two halves, for front ends that fill one photo many times.
+
+The pipeline is imported only once the inputs have passed their checks: it takes longer to import than they do to run.
+"""
+
+import functools
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from viewfill import holes
+from viewfill.arrays import Array, Mask, white
+from viewfill.errors import InputError, SynthesisLimitError
+from viewfill.images import Picture, PictureSource, Reference, load_mask, load_picture
+from viewfill.options import Options, check_size, read_margin, read_size
+from viewfill.outcome import KEPT, Outcome, ReferenceFit
+from viewfill.references import avoided_in_photo, load_references
+from viewfill.report import percent
+from viewfill.result import Result
+
+if TYPE_CHECKING:
+    from viewfill.align import Scene
+
+_FEW_PICTURES = 4  # up to so many will all be needed whole; of more, most are only previewed
+
+
+def fill(
+    image: PictureSource, mask: PictureSource | None = None, references: Iterable[PictureSource] = (), **options: Any
+) -> Result:
+    """Fill a hole in a photo: from the references where they show it, else from the photo itself.
+
+    Args:
+        image: A path, a PIL image or an array (HxW or HxWx{1,2,3,4}, RGB order; uint8, uint16, or float from 0 to 1).
+        mask: The hole, in any of those forms or as a bool array. With no mask, `box` or `mask_color`, the photo's
+            transparent pixels are the hole.
+        references: Other pictures or MP4 or MOV clips of the same scene.
+        **options: See `viewfill.options.Options`.
+
+    Raises:
+        InputError: A picture, mask or option cannot be used.
+        SynthesisLimitError: More than `max_synthesised` percent of the hole would be invented.
+    """
+    started = time.perf_counter()
+    chosen = Options.from_keywords(options)
+    photo, views = _load(image, references, chosen)
+    hole = holes.find_hole(photo, mask, chosen)
+    return _remove(_scene(photo, views), hole, mask, chosen, started)
+
+
+def clean(
+    image: PictureSource, references: Iterable[PictureSource], keep: PictureSource | None = None, **options: Any
+) -> Result:
+    """Remove whatever the references show to be passing, except under the mask `keep`. The rest is as in `fill`."""
+    started = time.perf_counter()
+    chosen = Options.from_keywords(options)
+    photo, views = _load(image, references, chosen)
+    if not views:
+        raise InputError(f"{photo.name}: clean needs another photo of the scene, to see what is passing.")
+    kept = None if keep is None else load_mask(keep, photo.size, chosen.hole, "keep")
+    return clean_scene(_scene(photo, views), kept, chosen, started)
+
+
+def extend(
+    image: PictureSource,
+    references: Iterable[PictureSource] = (),
+    left: int = 0,
+    right: int = 0,
+    top: int = 0,
+    bottom: int = 0,
+    **options: Any,
+) -> Result:
+    """Add so many pixels on each side: from the references where they reach, else from the photo itself."""
+    started = time.perf_counter()
+    chosen = Options.from_keywords(options)
+    left, right, top, bottom = map(read_margin, ("left", "right", "top", "bottom"), (left, right, top, bottom))
+    if not left + right + top + bottom:
+        raise InputError("Nothing to extend. Give --left, --right, --top or --bottom, in pixels.")
+    photo, views = _load(image, references, chosen)
+    check_size(f"{photo.name}, extended", (left + photo.size[0] + right, top + photo.size[1] + bottom))
+
+    def padded(array: Array | None) -> Any:
+        margins = [(top, bottom), (left, right), (0, 0)]
+        return None if array is None else np.pad(array, margins[: array.ndim])
+
+    shift = np.array([left, top, 0, 0])
+    views = [
+        replace(view, prefer=padded(view.prefer), points=None if view.points is None else view.points + shift)
+        for view in views
+    ]
+    border = ~padded(np.ones(photo.size[::-1], bool))
+    avoid = padded(avoided_in_photo(photo, chosen))
+    scene = _scene(photo.with_pixels(padded(photo.pixels)), views)
+    return _fill("extend", scene, border, avoid, _with_focal(chosen, photo), started)
+
+
+def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = False, **options: Any) -> Result:
+    """Grow a sample to (width, height). With `tile`, the result's opposite edges join."""
+    started = time.perf_counter()
+    chosen = Options.from_keywords(options)
+    size = read_size(size)
+    check_size("size", size)
+    picture = load_picture(sample, "the sample")
+
+    from viewfill import pipeline
+
+    outcome = pipeline.texture(picture, size, bool(tile), chosen)
+    return _result("texture", picture, (), outcome, np.ones(size[::-1], bool), chosen, started)
+
+
+def align(image: PictureSource, reference: PictureSource, mask: PictureSource | None = None, **options: Any) -> Result:
+    """The reference as the photo's camera would see it, with an alpha channel that is clear where it sees nothing.
+
+    `mask` marks what the reference does not share with the photo; the fit is closest round it.
+    """
+    started = time.perf_counter()
+    chosen = Options.from_keywords(options)
+    photo, views = _load(image, [reference], chosen)
+    if not views:
+        raise InputError(f"{photo.name}: the reference is the photo itself. Give another view of the scene.")
+    hole = holes.find_hole(photo, mask, chosen) if holes.is_pointed_at(mask, chosen) else None
+    if hole is not None:
+        hole = holes.grow(hole, chosen.growth(photo.size)) if hole.any() else None
+    outcome = _aligned(_scene(photo, views), hole, _with_focal(chosen, photo))
+    if outcome.fits[0].rejection:
+        raise InputError(f"{views[0].name} cannot be aligned: {outcome.fits[0].rejection}. Give another view.")
+    return _result("align", photo, views, outcome, np.ones(photo.size[::-1], bool), chosen, started)
+
+
+def load_scene(image: PictureSource, references: Iterable[PictureSource], options: Options) -> "Scene":
+    """All that does not depend on the hole. Of the options, only the references' masks and points are read."""
+    return _scene(*_load(image, references, options))
+
+
+def fill_scene(scene: "Scene", mask: PictureSource | None, options: Options) -> Result:
+    """`fill`, on a scene that may be used again."""
+    started = time.perf_counter()
+    return _remove(scene, holes.find_hole(scene.photo, mask, options), mask, options, started)
+
+
+def clean_scene(scene: "Scene", keep: Mask | None, options: Options, started: float | None = None) -> Result:
+    """`clean`, on a scene that may be used again."""
+    from viewfill import pipeline
+
+    started = started or time.perf_counter()
+    options = _with_focal(options, scene.photo)
+    passing = pipeline.passers_by(scene, keep, options)
+    return _fill("clean", scene, passing, avoided_in_photo(scene.photo, options), options, started)
+
+
+def _load(
+    image: PictureSource, references: Iterable[PictureSource], options: Options
+) -> tuple[Picture, list[Reference]]:
+    photo = load_picture(image, "the photo")
+    return photo, load_references(photo, references, options)
+
+
+def _scene(photo: Picture, references: Sequence[Reference]) -> "Scene":
+    pictures = [photo, *(frame for reference in references for frame in reference.frames)]
+    with ThreadPoolExecutor(_FEW_PICTURES) as pool:
+        needed = pictures if len(pictures) <= _FEW_PICTURES else [photo]
+        decoding = pool.map(lambda picture: picture.pixels, needed)
+        from viewfill.align import Scene  # while the decoders, which release the GIL, are at work
+
+        list(decoding)
+    return Scene(photo, references)
+
+
+def _with_focal(options: Options, photo: Picture) -> Options:
+    return replace(options, focal=options.focal or photo.focal)
+
+
+def _remove(scene: "Scene", hole: Mask, mask: PictureSource | None, options: Options, started: float) -> Result:
+    from viewfill import pipeline
+
+    options = _with_focal(options, scene.photo)
+    avoid = avoided_in_photo(scene.photo, options)
+    if options.with_shadow and hole.any():
+        hole = hole | pipeline.with_shadow(scene, hole, options)
+    hole = holes.grow(hole, options.growth(scene.photo.size))
+    return _fill("fill", scene, hole, avoid, options, started, opaque=not holes.is_pointed_at(mask, options))
+
+
+def _fill(
+    job: str, scene: "Scene", hole: Mask, avoid: Mask | None, options: Options, started: float, opaque: bool = False
+) -> Result:
+    from viewfill import pipeline
+
+    if not hole.any():
+        fits = (ReferenceFit(),) * len(scene.references)
+        unchanged = Outcome(scene.photo.pixels.copy(), np.full(hole.shape, KEPT, np.int8), 1.0, "none", fits)
+        return _result(job, scene.photo, scene.references, unchanged, hole, options, started)
+    outcome = pipeline.fill(scene, hole, options, avoid=avoid, opaque=opaque)
+    result = _result(job, scene.photo, scene.references, outcome, hole, options, started)
+    if scene.references:
+        result.aligned = functools.partial(_aligned_picture, scene, hole, replace(options, progress=None))
+    return result
+
+
+def _aligned(scene: "Scene", hole: Mask | None, options: Options) -> Outcome:
+    """The first reference in the photo's view, with alpha that is clear where it sees nothing."""
+    from viewfill import pipeline
+
+    outcome = pipeline.align(scene, hole, options)
+    pixels = outcome.pixels
+    alpha = (outcome.source != KEPT) * pixels.dtype.type(white(pixels.dtype))
+    return replace(outcome, pixels=np.dstack([pixels[..., : scene.photo.space.channels], alpha]))
+
+
+def _aligned_picture(scene: "Scene", hole: Mask, options: Options) -> Picture:
+    return scene.photo.with_pixels(_aligned(scene, hole, options).pixels)
+
+
+def _result(
+    job: str,
+    photo: Picture,
+    references: Sequence[Reference],
+    outcome: Outcome,
+    mask: Mask,
+    options: Options,
+    started: float,
+) -> Result:
+    result = Result(job, photo, references, outcome, mask, options, time.perf_counter() - started)
+    synthesised = result.report["synthesised_percent"]
+    if options.max_synthesised is not None and synthesised > options.max_synthesised:
+        refusal = (
+            f"{photo.name}: {percent(synthesised)} of the hole would be synthesised, over the limit of "
+            f"{options.max_synthesised:g}%. Add a reference that shows more of it."
+        )
+        raise SynthesisLimitError("\n".join([refusal, " ".join(result.remarks())]).strip())
+    return result

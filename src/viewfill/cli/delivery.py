@@ -1,0 +1,78 @@
+"""Running one job and writing its files."""
+
+import itertools
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from viewfill.cli.flags import OutputFlags, keywords
+from viewfill.cli.terminal import progress_bar, say
+from viewfill.errors import InputError
+from viewfill.options import Options, report_format
+from viewfill.outputs import check_output, free_name, same_file, write_files
+
+if TYPE_CHECKING:
+    from viewfill.result import Result
+
+
+def deliver(
+    job: Callable[..., "Result"],
+    photo: Path,
+    other_inputs: Sequence[Path | None],
+    groups: Sequence[Any],
+    out: OutputFlags | None,
+    ending: str = "-filled",
+    needs_alpha: bool = False,
+) -> None:
+    """Check every output path, call `job(photo, **options)`, write all the files or none, and say what was done."""
+    out = out or OutputFlags()
+    options = keywords(*groups, out)
+    inputs = [photo, *filter(None, other_inputs), *_files_in(Options.from_keywords(options))]
+
+    from viewfill.images import format_of, load_picture, suffix_for
+
+    started = time.perf_counter()
+    picture = load_picture(photo)
+    path = out.output or free_name(photo.with_name(photo.stem + ending + suffix_for(picture, needs_alpha)))
+    for name in filter(None, [path, out.save_mask, out.save_layer]):
+        format_of(name).check_fits(str(name), picture.size)
+    if out.save_layer and not format_of(out.save_layer).alpha:
+        raise InputError(f"{out.save_layer}: a layer needs transparency, which this format lacks. Use PNG or TIFF.")
+    if out.report:
+        report_format(out.report)
+    _check_paths([path, *filter(None, [out.save_mask, out.save_layer, out.report])], [] if out.overwrite else inputs)
+
+    with progress_bar(out.quiet) as progress:
+        result = job(picture, progress=progress, **options)
+        if progress:
+            progress("writing", 1)
+        path = out.output or free_name(path)  # another run may have taken the name meanwhile
+        files = {path: result.encode(path)}
+        if out.save_mask:
+            files[out.save_mask] = result.encode_mask(out.save_mask)
+        if out.save_layer:
+            files[out.save_layer] = result.encode_layer(out.save_layer)
+        result.report["seconds"]["total"] = round(time.perf_counter() - started, 3)
+        if out.report:
+            files[out.report] = result.encode_report(out.report)
+        write_files(files)
+
+    for warning in [*result.remarks(), *(f"{path}: {loss}" for loss in result.losses(path))]:
+        say(warning, sys.stderr)
+    if not out.quiet:
+        say(f"{path}: {result.summary()}")
+
+
+def _files_in(options: Options) -> list[Path]:
+    guides = [file for _, file in options.avoid + options.prefer + options.points]
+    return [Path(file) for file in [*guides, options.depth] if file]
+
+
+def _check_paths(outputs: list[Path], inputs: list[Path]) -> None:
+    for path in outputs:
+        check_output(path, inputs)
+    for first, second in itertools.combinations(outputs, 2):
+        if same_file(first, second):
+            raise InputError(f"{second}: two outputs have this name. Give each its own.")

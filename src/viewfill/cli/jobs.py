@@ -1,0 +1,151 @@
+"""The commands that make one picture."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import viewfill
+from viewfill.cli.delivery import deliver
+from viewfill.cli.flags import GuideFlags, HoleFlags, MethodFlags, OutputFlags, Switch, SynthesisFlags
+
+MaskFile = Annotated[Path | None, Parameter(alias="-m")]
+
+
+def fill(
+    photo: Path,
+    /,
+    *references: Path,
+    mask: MaskFile = None,
+    with_shadow: Switch = False,
+    hole: HoleFlags | None = None,
+    guides: GuideFlags | None = None,
+    method: MethodFlags | None = None,
+    out: OutputFlags | None = None,
+) -> None:
+    """Fill a hole: from the references where they show it, else from the photo itself.
+
+    Args:
+        photo: The photo to fill.
+        references: Other photos, or MP4 or MOV clips, of the same scene.
+        mask: The hole. With no mask, box or colour, the photo's transparent pixels are the hole.
+        with_shadow: Extend the hole over the thing's shadow and reflection.
+    """
+    deliver(
+        lambda picture, **options: viewfill.fill(picture, mask, references, with_shadow=with_shadow, **options),
+        photo,
+        [mask, *references],
+        [hole, guides, method],
+        out,
+    )
+
+
+def clean(
+    photo: Path,
+    /,
+    *references: Path,
+    keep: Path | None = None,
+    guides: GuideFlags | None = None,
+    method: MethodFlags | None = None,
+    out: OutputFlags | None = None,
+) -> None:
+    """Remove whatever the other photos show to be passing. No mask is needed.
+
+    Args:
+        photo: The photo to clean.
+        references: Other photos, or MP4 or MOV clips, of the same scene. Two or more work best.
+        keep: A mask of what must stay, such as the photo's subject.
+    """
+    deliver(
+        lambda picture, **options: viewfill.clean(picture, references, keep, **options),
+        photo,
+        [keep, *references],
+        [guides, method],
+        out,
+    )
+
+
+def extend(
+    photo: Path,
+    /,
+    *references: Path,
+    left: int = 0,
+    right: int = 0,
+    top: int = 0,
+    bottom: int = 0,
+    guides: GuideFlags | None = None,
+    method: MethodFlags | None = None,
+    out: OutputFlags | None = None,
+) -> None:
+    """Widen a photo beyond its frame: from the references where they reach, else from the photo itself.
+
+    Args:
+        photo: The photo to extend.
+        references: Other photos, or MP4 or MOV clips, of the same scene.
+        left: Pixels to add on the left.
+        right: Pixels to add on the right.
+        top: Pixels to add above.
+        bottom: Pixels to add below.
+    """
+    deliver(
+        lambda picture, **options: viewfill.extend(picture, references, left, right, top, bottom, **options),
+        photo,
+        references,
+        [guides, method],
+        out,
+    )
+
+
+def texture(
+    sample: Path,
+    /,
+    *,
+    size: str,
+    tile: Switch = False,
+    synthesis: SynthesisFlags | None = None,
+    out: OutputFlags | None = None,
+) -> None:
+    """Grow a texture from a sample.
+
+    Args:
+        sample: A picture of the texture alone.
+        size: WxH of the result, such as 1024x1024.
+        tile: Make opposite edges join.
+    """
+    deliver(
+        lambda picture, **options: viewfill.texture(picture, size, tile, **options),
+        sample,
+        [],
+        [synthesis],
+        out,
+        ending="-texture",
+    )
+
+
+def align(
+    photo: Path,
+    reference: Path,
+    /,
+    *,
+    mask: MaskFile = None,
+    hole: HoleFlags | None = None,
+    guides: GuideFlags | None = None,
+    method: MethodFlags | None = None,
+    out: OutputFlags | None = None,
+) -> None:
+    """Write the reference as the photo's camera would see it. Pixels that it does not see are transparent.
+
+    Args:
+        photo: The photo whose view is wanted.
+        reference: Another photo, or an MP4 or MOV clip, of the same scene.
+        mask: What the reference does not share with the photo. The fit is closest round it.
+    """
+    deliver(
+        lambda picture, **options: viewfill.align(picture, reference, mask, **options),
+        photo,
+        [reference, mask],
+        [hole, guides, method],
+        out,
+        ending="-aligned",
+        needs_alpha=True,
+    )

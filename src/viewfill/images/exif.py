@@ -1,0 +1,159 @@
+"""EXIF, which is a tree of TIFF directories.
+
+Tags are copied as raw bytes. libvips neither reads nor writes them in TIFF files, and Pillow changes their types and
+gives up on the whole block when one tag is malformed, as many cameras' are.
+"""
+
+import mmap
+import struct
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+HEADER = b"Exif\0\0"
+
+_SHORT, _LONG = 3, 4
+# By TIFF type: the bytes in one number, and the numbers in one value (two for fractions).
+_WIDTHS = {1: (1, 1), 2: (1, 1), 3: (2, 1), 4: (4, 1), 5: (4, 2), 6: (1, 1), 7: (1, 1), 8: (2, 1), 9: (4, 1)}
+_WIDTHS |= {10: (4, 2), 11: (4, 1), 12: (8, 1), 13: (4, 1)}
+
+_SUBFILE_TYPE, _COMPRESSION, _ORIENTATION, _DNG_VERSION = 254, 259, 274, 50706
+_CAMERA, _GPS, _INTEROPERABILITY = 34665, 34853, 40965
+_WIDTH, _HEIGHT, _FOCAL_35MM = 40962, 40963, 41989
+_CHILDREN = {None: (_CAMERA, _GPS), _CAMERA: (_INTEROPERABILITY,)}
+# The first directory also lays out a TIFF's pixels, layers and previews. Only these tags of it describe the photo.
+_DESCRIPTIVE = {269, 270, 271, 272, 282, 283, 285, 296, 305, 306, 315, 316, 18246, 18249, 33432, _CAMERA, _GPS}
+_DESCRIPTIVE |= set(range(40091, 40096))  # Windows' title, comment, author, keywords and subject
+_LOSSY_COMPRESSIONS = (6, 7)  # JPEG inside TIFF
+_PICTURE_STARTS = b"\xff\xd8\xff", b"\xd8\xff\xdb", b"\x89PNG"  # some maker notes blank their JPEG's first byte
+_LONGEST_VALUE = 1 << 24
+
+
+@dataclass(frozen=True)
+class Tag:
+    """One entry of a directory."""
+
+    kind: int
+    count: int
+    content: bytes  # in the byte order of the block that it came from
+
+
+Directory: TypeAlias = dict[int, "Tag | Directory"]
+
+
+@dataclass(frozen=True)
+class Exif:
+    """The first directory and those under it. The second, which holds the thumbnail, is never read."""
+
+    order: str  # "<" or ">"
+    tags: Directory
+
+    @staticmethod
+    def read(block: bytes | mmap.mmap) -> "Exif | None":
+        """The readable tags of an EXIF block or a TIFF file, or None if it is neither."""
+        if block[:6] == HEADER:
+            return Exif.read(block[6:])
+        order = {b"II*\0": "<", b"MM\0*": ">"}.get(block[:4])
+        if order is None or len(block) < 8:
+            return None
+        return Exif(order, _read_directory(block, order, struct.unpack_from(order + "I", block, 4)[0], None))
+
+    @property
+    def focal_35mm(self) -> int | None:
+        camera = self.tags.get(_CAMERA)
+        return self._number(camera, _FOCAL_35MM) if isinstance(camera, dict) else None
+
+    @property
+    def is_camera_raw(self) -> bool:
+        """Whether this TIFF is a RAW file, whose first picture is only a preview."""
+        return _DNG_VERSION in self.tags or self._number(self.tags, _SUBFILE_TYPE) == 1
+
+    @property
+    def is_lossy(self) -> bool:
+        return self._number(self.tags, _COMPRESSION) in _LOSSY_COMPRESSIONS
+
+    def describing(self, size: tuple[int, int]) -> "Exif":
+        """The tags for an edited, upright picture of this size, without any that holds a picture."""
+        tags = _without_pictures({number: tag for number, tag in self.tags.items() if number in _DESCRIPTIVE})
+        tags[_ORIENTATION] = Tag(_SHORT, 1, struct.pack(self.order + "H", 1))
+        if isinstance(camera := tags.get(_CAMERA), dict):
+            camera[_WIDTH], camera[_HEIGHT] = (Tag(_LONG, 1, struct.pack(self.order + "I", side)) for side in size)
+        return Exif(self.order, tags)
+
+    def block(self) -> bytes:
+        """As JPEG and its kin store it."""
+        start = (b"II*\0" if self.order == "<" else b"MM\0*") + struct.pack(self.order + "I", 8)
+        return HEADER + start + _write_directory(self.tags, self.order, len(start))
+
+    def added_to(self, tiff: bytes) -> bytes:
+        """A TIFF file with these tags too, by way of a new first directory at its end."""
+        own = Exif.read(tiff)
+        assert own is not None
+        padding = bytes(len(tiff) % 2)
+        end = len(tiff) + len(padding)
+        tags = (self.tags if self.order == own.order else _swapped(self.tags)) | own.tags
+        pointer = struct.pack(own.order + "I", end)
+        return b"".join([tiff[:4], pointer, memoryview(tiff)[8:], padding, _write_directory(tags, own.order, end)])
+
+    def _number(self, directory: Directory, number: int) -> int | None:
+        tag = directory.get(number)
+        if isinstance(tag, Tag) and tag.count == 1 and tag.kind in (_SHORT, _LONG):
+            return int.from_bytes(tag.content, "little" if self.order == "<" else "big")
+        return None
+
+
+def _read_directory(block: bytes | mmap.mmap, order: str, start: int, parent: int | None) -> Directory:
+    """Entries that are malformed, or that point outside the block, are skipped."""
+    directory: Directory = {}
+    if start + 2 > len(block):
+        return directory
+    (count,) = struct.unpack_from(order + "H", block, start)
+    allowance = len(block)  # sound values do not overlap, so together they are no longer than the block
+    for entry in range(start + 2, min(start + 2 + 12 * count, len(block) - 11), 12):
+        number, kind, values, offset = struct.unpack_from(order + "HHII", block, entry)
+        if number in _CHILDREN.get(parent, ()):
+            if number not in directory:
+                directory[number] = _read_directory(block, order, offset, number)
+        elif kind in _WIDTHS:
+            length = values * _WIDTHS[kind][0] * _WIDTHS[kind][1]
+            place = entry + 8 if length <= 4 else offset
+            if length <= min(_LONGEST_VALUE, allowance, len(block) - place):
+                directory[number] = Tag(kind, values, block[place : place + length])
+                allowance -= length
+    return directory
+
+
+def _write_directory(directory: Directory, order: str, start: int) -> bytes:
+    """The directory and its values, to be placed at the even offset `start`."""
+    entries = struct.pack(order + "H", len(directory))
+    values = b""
+    for number, tag in sorted(directory.items()):
+        place = start + 2 + 12 * len(directory) + 4 + len(values)
+        if isinstance(tag, dict):
+            entries += struct.pack(order + "HHII", number, _LONG, 1, place)
+            values += _write_directory(tag, order, place)
+        elif len(tag.content) <= 4:
+            entries += struct.pack(order + "HHI4s", number, tag.kind, tag.count, tag.content)
+        else:
+            entries += struct.pack(order + "HHII", number, tag.kind, tag.count, place)
+            values += tag.content + bytes(len(tag.content) % 2)
+    return entries + bytes(4) + values
+
+
+def _swapped(directory: Directory) -> Directory:
+    """In the other byte order."""
+    return {
+        number: _swapped(tag)
+        if isinstance(tag, dict)
+        else Tag(tag.kind, tag.count, np.frombuffer(tag.content, f"u{_WIDTHS[tag.kind][0]}").byteswap().tobytes())
+        for number, tag in directory.items()
+    }
+
+
+def _without_pictures(directory: Directory) -> Directory:
+    return {
+        number: _without_pictures(tag) if isinstance(tag, dict) else tag
+        for number, tag in directory.items()
+        if isinstance(tag, dict) or not any(start in tag.content for start in _PICTURE_STARTS)
+    }

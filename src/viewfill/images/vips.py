@@ -1,0 +1,33 @@
+"""Between NumPy arrays and libvips images."""
+
+import numpy as np
+import pyvips
+
+from viewfill.arrays import Array
+
+# libvips would otherwise keep its last hundred operations alive, and whole photos with them.
+pyvips.cache_set_max(0)
+
+_INTERPRETATIONS = {1: ("b-w", "grey16"), 3: ("srgb", "rgb16"), 4: ("cmyk", "cmyk")}
+
+
+def to_vips(pixels: Array, channels: int, profile: bytes | None = None) -> pyvips.Image:
+    """An image that shares the memory of HxWxC `pixels`, whose first `channels` are colour."""
+    image = pyvips.Image.new_from_array(np.ascontiguousarray(pixels))
+    image = image.copy(interpretation=_INTERPRETATIONS[channels][pixels.dtype == np.uint16])
+    set_blob(image, "icc-profile-data", profile)
+    return image
+
+
+def to_array(image: pyvips.Image) -> Array:
+    """Compute the image, as HxWxC."""
+    return image.numpy().reshape(image.height, image.width, image.bands)
+
+
+def get_blob(image: pyvips.Image, field: str) -> bytes | None:
+    return image.get(field) if image.get_typeof(field) else None
+
+
+def set_blob(image: pyvips.Image, field: str, content: bytes | None) -> None:
+    if content:
+        image.set_type(pyvips.GValue.blob_type, field, content)

@@ -1,0 +1,5 @@
+"""The account of a job: as data, as a line of text, and as a page."""
+
+from viewfill.report.account import Report, describe, percent, remarks, summary
+
+__all__ = ["Report", "describe", "percent", "remarks", "summary"]

@@ -1,0 +1,131 @@
+"""What a job returns, and the files that can be made of it."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from viewfill import report
+from viewfill.arrays import Array, Mask, white
+from viewfill.images import Picture, Reference, encode, encode_preview, format_of, load_picture, losses
+from viewfill.options import Options, report_format
+from viewfill.outcome import KEPT, SYNTHESISED, Outcome
+from viewfill.outputs import check_output, write_file
+
+_log = logging.getLogger("viewfill")
+_NOTEBOOK_SIDE = 1024
+
+
+class Result:
+    """A filled picture, and the account of where its pixels came from.
+
+    Attributes:
+        image: The picture, in the input's type and channels, the way up that it displays.
+        mask: bool HxW: the pixels that were filled.
+        source: int8 HxW: 0 kept, k from the k-th reference (counting from 1), -1 synthesised.
+        confidence: 0 to 1: how likely it is that the fill shows what was really there.
+        report: What `--report` writes, as plain data.
+    """
+
+    def __init__(
+        self,
+        job: str,
+        photo: Picture,
+        references: Sequence[Reference],
+        outcome: Outcome,
+        mask: Mask,
+        options: Options,
+        seconds: float,
+    ) -> None:
+        pixels = outcome.pixels
+        self.image: Array = pixels[..., 0] if pixels.shape[2] == 1 and not photo.channel_axis else pixels
+        self.mask = mask
+        self.source = _as_the_caller_counts(outcome.source, references)
+        self.confidence = float(outcome.confidence)
+        self.report = report.describe(job, photo, references, outcome, mask, seconds)
+
+        self.photo = photo  # before the job
+        self.picture = photo.with_pixels(pixels)  # after it, with the photo's profile and metadata
+        self.settled = outcome.settled
+        self.aligned: Callable[[], Picture] | None = None  # computes the first reference in the photo's view
+        self._options = options
+        self._inputs = [path for path in (photo.path, *(each.frames[0].path for each in references)) if path]
+
+    def summary(self) -> str:
+        """One line, such as "94% from b.jpg, 6% synthesised, 0.8 s"."""
+        return report.summary(self.report)
+
+    def remarks(self) -> list[str]:
+        """Which references were not used, and why."""
+        return report.remarks(self.report)
+
+    def losses(self, kind: str | Path) -> list[str]:
+        """What a file of this kind ("jpg", or a file's name) cannot hold of the picture."""
+        return losses(self.picture, format_of(kind), self._options.strip_metadata)
+
+    def encode(self, kind: str | Path, quality: int | None = None, strip_metadata: bool | None = None) -> bytes:
+        """The bytes of a file of this kind ("jpg", or a file's name). Options not given are the job's."""
+        chosen = Options(
+            quality=self._options.quality if quality is None else quality,
+            strip_metadata=self._options.strip_metadata if strip_metadata is None else strip_metadata,
+        )
+        return encode(self.picture, format_of(kind), chosen.quality, chosen.strip_metadata)
+
+    def encode_mask(self, kind: str | Path = "png") -> bytes:
+        """What was filled, white on black."""
+        return encode(load_picture(self.mask * np.uint8(255), str(kind)), format_of(kind))
+
+    def encode_layer(self, kind: str | Path = "png") -> bytes:
+        """The fill alone on a transparent layer, for a photo editor."""
+        return encode(self.photo.with_pixels(self.layer()), format_of(kind), strip_metadata=True)
+
+    def encode_report(self, kind: str | Path) -> bytes:
+        """The report, as "json" or as a self-contained "html" page."""
+        if report_format(kind) == "json":
+            return json.dumps(self.report, indent=2).encode() + b"\n"
+        from viewfill.report.page import page
+
+        return page(self).encode(errors="replace")  # a file's name may hold bytes that are no text
+
+    def layer(self) -> Array:
+        """The filled pixels with an alpha channel, and zeros everywhere else."""
+        pixels, channels = self.picture.pixels, self.picture.space.channels
+        layer = np.zeros((*self.mask.shape, channels + 1), pixels.dtype)
+        layer[self.mask, channels] = white(pixels.dtype)
+        layer[self.mask, : pixels.shape[2]] = pixels[self.mask]
+        return layer
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        quality: int | None = None,
+        strip_metadata: bool | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        """Write the picture with the photo's profile and metadata, whole or not at all.
+
+        The suffix picks the format; what that cannot hold is logged as a warning. The photo's file and the
+        references' are replaced only with `overwrite`.
+        """
+        path = Path(path)
+        check_output(path, () if overwrite else self._inputs)
+        write_file(path, self.encode(path, quality, strip_metadata))
+        for loss in self.losses(path):
+            _log.warning("%s: %s", path, loss)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.picture.size[0]}x{self.picture.size[1]}: {self.summary()}>"
+
+    def _repr_png_(self) -> bytes:
+        return encode_preview(self.picture, self.picture.size_within(_NOTEBOOK_SIDE), format_of("png"))
+
+
+def _as_the_caller_counts(source: Array, references: Sequence[Reference]) -> Array:
+    """The pipeline counts the references that it was given; the caller's list may have held the photo itself too."""
+    numbers = [reference.number or place for place, reference in enumerate(references, 1)]
+    if not numbers or numbers[-1] == len(numbers):
+        return source
+    return np.array([KEPT, *numbers, SYNTHESISED], source.dtype)[source]
