@@ -108,7 +108,7 @@ def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = Fal
     from viewfill import pipeline
 
     outcome = pipeline.texture(picture, size, bool(tile), chosen)
-    return _result("texture", picture, (), outcome, np.ones(size[::-1], bool), chosen, started)
+    return _result("texture", picture, (), outcome, outcome.source != KEPT, chosen, started)
 
 
 def align(image: PictureSource, reference: PictureSource, mask: PictureSource | None = None, **options: Any) -> Result:
@@ -127,7 +127,7 @@ def align(image: PictureSource, reference: PictureSource, mask: PictureSource | 
     outcome = _aligned(_scene(photo, views), hole, _with_focal(chosen, photo))
     if outcome.fits[0].rejection:
         raise InputError(f"{views[0].name} cannot be aligned: {outcome.fits[0].rejection}. Give another view.")
-    return _result("align", photo, views, outcome, np.ones(photo.size[::-1], bool), chosen, started)
+    return _result("align", photo, views, outcome, outcome.source != KEPT, chosen, started)
 
 
 def load_scene(image: PictureSource, references: Iterable[PictureSource], options: Options) -> "Scene":
@@ -195,8 +195,10 @@ def _fill(
         return _result(job, scene.photo, scene.references, unchanged, hole, options, started)
     outcome = pipeline.fill(scene, hole, options, avoid=avoid, opaque=opaque)
     result = _result(job, scene.photo, scene.references, outcome, hole, options, started)
-    if scene.references:
-        result.aligned = functools.partial(_aligned_picture, scene, hole, replace(options, progress=None))
+    shares = [entry["percent"] for entry in result.report["references"]]
+    if any(shares):
+        most_used = shares.index(max(shares))
+        result.aligned = functools.partial(_aligned_picture, scene, most_used, hole, replace(options, progress=None))
     return result
 
 
@@ -210,8 +212,10 @@ def _aligned(scene: "Scene", hole: Mask | None, options: Options) -> Outcome:
     return replace(outcome, pixels=np.dstack([pixels[..., : scene.photo.space.channels], alpha]))
 
 
-def _aligned_picture(scene: "Scene", hole: Mask, options: Options) -> Picture:
-    return scene.photo.with_pixels(_aligned(scene, hole, options).pixels)
+def _aligned_picture(scene: "Scene", index: int, hole: Mask, options: Options) -> Picture:
+    reference = scene.references[index]
+    outcome = _aligned(_scene(scene.photo, [reference]) if index else scene, hole, options)
+    return replace(scene.photo.with_pixels(outcome.pixels), name=reference.name)
 
 
 def _result(

@@ -50,7 +50,7 @@ class Result:
         self.photo = photo  # before the job
         self.picture = photo.with_pixels(pixels)  # after it, with the photo's profile and metadata
         self.settled = outcome.settled
-        self.aligned: Callable[[], Picture] | None = None  # computes the first reference in the photo's view
+        self.aligned: Callable[[], Picture] | None = None  # computes the most used reference in the photo's view
         self._options = options
         self._inputs = [path for path in (photo.path, *(each.frames[0].path for each in references)) if path]
 

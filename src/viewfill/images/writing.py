@@ -89,7 +89,7 @@ def _fitted(picture: Picture, kind: Format, strip_metadata: bool) -> tuple[Pictu
 
     fitted = replace(picture, decode=stored, metadata=metadata)
     if space.channels not in kind.channels:
-        lost.append(f"{kind.name} holds no {'grey' if space.channels == 1 else 'CMYK'}, so it was converted to sRGB.")
+        lost.append(f"{'Grey' if space.channels == 1 else 'CMYK'} was converted to sRGB, to be written as {kind.name}.")
         fitted = fitted.in_space(SRGB)
     return fitted, lost
 

@@ -12,12 +12,19 @@ from viewfill.outcome import KEPT, SYNTHESISED, Outcome
 
 Report: TypeAlias = dict[str, Any]
 
+_NOTHING_FILLED = {
+    "fill": "the hole is empty, so the picture is unchanged",
+    "clean": "nothing was found to be passing, so the picture is unchanged",
+    "texture": "cut from the sample, with nothing synthesised",
+    "align": "the reference sees nothing of this view",
+}
+
 
 def describe(
     job: str, photo: Picture, references: Sequence[Reference], outcome: Outcome, mask: Mask, seconds: float
 ) -> Report:
-    """What `--report` writes. Percentages are of the filled pixels."""
-    sources = outcome.source[mask]
+    """What `--report` writes. Percentages are of the filled pixels, or for `align`, of the whole picture."""
+    sources = outcome.source if job == "align" else outcome.source[mask]
 
     def share(source: int) -> float:
         return 100 * int(np.count_nonzero(sources == source)) / max(1, sources.size)
@@ -28,7 +35,7 @@ def describe(
         "photo": photo.name,
         "size": [mask.shape[1], mask.shape[0]],
         "method": outcome.method,
-        "filled_pixels": sources.size,
+        "filled_pixels": int(np.count_nonzero(mask)),
         "synthesised_percent": share(SYNTHESISED),
         "unseen_percent": share(KEPT),
         "confidence": float(outcome.confidence),
@@ -52,8 +59,7 @@ def describe(
 def summary(report: Report) -> str:
     """Such as "94% from b.jpg, 6% synthesised, 0.8 s"."""
     if not report["filled_pixels"]:
-        cause = "nothing was found to be passing" if report["job"] == "clean" else "the hole is empty"
-        return f"{cause}, so the picture is unchanged"
+        return _NOTHING_FILLED[report["job"]]
     used = sorted((entry for entry in report["references"] if entry["percent"]), key=lambda entry: -entry["percent"])
     parts = [f"{percent(entry['percent'])} from {entry['name']}" for entry in used]
     rest = "unseen" if report["job"] == "align" else "synthesised"
