@@ -1,0 +1,62 @@
+"""Sparse matches between two pictures, from RootSIFT."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from viewfill.arrays import Array
+
+_MOST_FEATURES = 3000
+_RATIO = 0.85
+
+
+@dataclass(frozen=True)
+class Features:
+    points: Array  # Nx2
+    descriptors: Array  # Nx128, of unit length
+
+    def __getitem__(self, which: Array) -> "Features":
+        return Features(self.points[which], self.descriptors[which])
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The same scene points in two frames, Nx2 each."""
+
+    fixed: Array
+    moving: Array
+
+    def __len__(self) -> int:
+        return len(self.fixed)
+
+    def __getitem__(self, which: Array) -> "Matches":
+        return Matches(self.fixed[which], self.moving[which])
+
+    def __add__(self, other: "Matches") -> "Matches":
+        return Matches(np.vstack([self.fixed, other.fixed]), np.vstack([self.moving, other.moving]))
+
+
+def detect(grey: Array) -> Features:
+    # A quarter of the usual contrast threshold, because rooms are mostly bare walls.
+    sift = cv2.SIFT_create(_MOST_FEATURES, contrastThreshold=0.01, edgeThreshold=15, enable_precise_upscale=True)
+    keypoints, descriptors = sift.detectAndCompute(grey, None)
+    if not keypoints:
+        return Features(np.empty((0, 2)), np.empty((0, 128), np.float32))
+    roots = np.sqrt(descriptors / np.maximum(descriptors.sum(1, keepdims=True), 1))
+    return Features(cv2.KeyPoint_convert(keypoints).astype(float), roots)
+
+
+def match(fixed: Features, moving: Features) -> Matches:
+    """Mutual nearest neighbours that are clearly nearer than the runner-up, one for each place."""
+    if min(len(fixed.points), len(moving.points)) < 2:
+        return Matches(np.empty((0, 2)), np.empty((0, 2)))
+    likeness = fixed.descriptors @ moving.descriptors.T
+    rows, nearest = np.arange(len(likeness)), likeness.argmax(1)
+    best = likeness[rows, nearest]
+    mutual = best >= likeness.max(0)[nearest]
+    likeness[rows, nearest] = 0
+    distinct = 1 - best < _RATIO**2 * (1 - likeness.max(1))
+    found = Matches(fixed.points, moving.points[nearest])[mutual & distinct]
+    # SIFT repeats a point for each of its orientations, which would count as independent evidence.
+    return found[np.unique(found.fixed @ (1, 1j), return_index=True)[1]]

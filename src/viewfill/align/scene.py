@@ -1,0 +1,82 @@
+"""What is known about a photo and its references before any hole is drawn."""
+
+import copy
+from collections.abc import Sequence
+
+from viewfill.align.epipolar import fit_plane
+from viewfill.align.features import Matches, match
+from viewfill.align.view import View
+from viewfill.arrays import Mask
+from viewfill.images import Picture, Reference
+from viewfill.tune import T
+
+# Features are sought at these sizes in turn, until enough match: the first costs a tenth of the last.
+SEARCH_SIDES = (256, 480, 800)
+_PLENTY = 40
+_FEWEST = 10
+
+
+class Scene:
+    """A photo and its references. Decoded views, features and matches are found on demand, and kept."""
+
+    def __init__(self, photo: Picture, references: Sequence[Reference] = ()) -> None:
+        self.photo = photo
+        self.references = tuple(references)
+        self.view = View(photo)
+        self.frames = tuple(_frames(reference) for reference in references)
+
+    def with_photo(self, photo: Picture) -> "Scene":
+        """The same scene after an edit to the photo, which keeps its size. Nothing is matched again."""
+        scene = copy.copy(self)
+        scene.photo, scene.view = photo, self.view.retouched(photo)
+        return scene
+
+    def with_references(self, references: Sequence[Reference]) -> "Scene":
+        """The same photo with other references. Those with the same frames as before keep their features."""
+        known = {frame.picture: frame for frames in self.frames for frame in frames}
+        scene = copy.copy(self)
+        scene.references = tuple(references)
+        scene.frames = tuple(
+            tuple(known.get(frame.picture, frame).avoiding(reference.avoid) for frame in _frames(reference))
+            for reference in references
+        )
+        return scene
+
+    def rejection(self, index: int) -> str | None:
+        """Why a reference, counted from 0, cannot be aligned with the photo, or None. Later fills reuse the work."""
+        related = any(self.matches(index, frame) is not None for frame in self.frames[index])
+        return None if related else UNRELATED
+
+    def matches(self, index: int, frame: View, hole: Mask | None = None) -> Matches | None:
+        """Matches from a frame of that reference to the photo outside `hole`; None if they show different scenes."""
+        points = self.references[index].points
+        found = find_matches(self.view, frame, hole)
+        return found if points is None else _guided(Matches(points[:, :2], points[:, 2:]), found)
+
+
+UNRELATED = "too few of its features match the photo"
+
+
+def find_matches(fixed: View, moving: View, ignore: Mask | None = None) -> Matches | None:
+    """Matches between two views, outside `ignore` in the first; None if no geometry holds them together."""
+    best, support = None, _FEWEST - 1
+    for side in SEARCH_SIDES:
+        features = fixed.features(side)
+        if ignore is not None:
+            x, y = features.points.round().astype(int).clip(0, (fixed.size[0] - 1, fixed.size[1] - 1)).T
+            features = features[~ignore[y, x]]
+        found = match(features, moving.features(side))
+        plane = fit_plane(found, max(fixed.size) / 40)
+        if plane is not None and plane[1].sum() > support:
+            best, support = found, plane[1].sum()
+        if support >= T("plenty", _PLENTY):
+            break
+    return best
+
+
+def _frames(reference: Reference) -> tuple[View, ...]:
+    return tuple(View(frame, reference.avoid) for frame in reference.frames)
+
+
+def _guided(by_hand: Matches, found: Matches | None) -> Matches | None:
+    return by_hand if found is None else found + by_hand

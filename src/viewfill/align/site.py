@@ -1,0 +1,82 @@
+"""A part of the photo to work on: some of the hole, and the canvases round it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from viewfill.align.projection import pixel_grid, transform
+from viewfill.align.sampling import sample
+from viewfill.align.view import Sight, View
+from viewfill.arrays import Array, Mask
+from viewfill.boxes import Box, scaled, size_of
+from viewfill.tune import T
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """A box of the photo at a working size."""
+
+    box: Box
+    photo: Sight  # not valid in the hole
+    hole: Mask
+
+    @classmethod
+    def over(cls, view: View, hole: Mask, box: Box, most_pixels: float) -> "Canvas":
+        size = scaled(box.size, min(1, np.sqrt(most_pixels / box.area)))
+        positions = transform(box.frame_from_resized(size), pixel_grid(size))
+        covered = sample(hole, positions)
+        return cls(box, view.look(positions).without(covered), covered)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.photo.size
+
+    @property
+    def photo_from_canvas(self) -> Array:
+        return self.box.frame_from_resized(self.size)
+
+
+@dataclass(frozen=True)
+class Site:
+    """The part of `hole` inside `box`. Depth is measured on the wide canvas; the fit is finished on the close one."""
+
+    view: View
+    hole: Mask
+    box: Box
+    fast: bool = False
+
+    @cached_property
+    def wide(self) -> Canvas:
+        margin = _margin(self.box, self.view.size)
+        # Reach past the frame beside a hole on its edge, where parallax can carry what belongs in the hole.
+        limit = Box.of_size(self.view.size) | self.box.grown(margin / 2)
+        return Canvas.over(self.view, self.hole, self.box.grown(margin) & limit, 90e3 if self.fast else T("wide", 260e3))
+
+    @cached_property
+    def close(self) -> Canvas:
+        ring = max(T("ring", 0.05) * max(self.view.size), 12)
+        box = self.box.grown(ring) & Box.of_size(self.view.size)
+        return Canvas.over(self.view, self.hole, box, 60e3 if self.fast else T("close", 300e3))
+
+
+def find_sites(view: View, hole: Mask, fast: bool) -> list[Site]:
+    """Split a hole into groups far enough apart to be aligned separately. Their boxes do not overlap."""
+    whole = Box.around(hole)
+    step = max(max(whole.size) // 256, 1)
+    coarse = cv2.dilate(hole[whole.slices].view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+    _, _, parts, _ = cv2.connectedComponentsWithStats(coarse)
+    boxes: list[Box] = []
+    for x, y, width, height in (parts[1:, :4] * step + (whole.left, whole.top, 0, 0)).tolist():
+        box = Box(x, y, x + width, y + height) & whole
+        while near := [other for other in boxes if (other & box.grown(_margin(box, size_of(hole)))).area]:
+            boxes = [other for other in boxes if other not in near]
+            for other in near:
+                box |= other
+        boxes.append(box)
+    return [Site(view, hole, box, fast) for box in boxes]
+
+
+def _margin(box: Box, size: tuple[int, int]) -> float:
+    return max(T("margin", 0.15) * max(size), T("marginh", 0.3) * max(box.size))

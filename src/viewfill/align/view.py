@@ -1,0 +1,99 @@
+"""One picture as alignment sees it: cheap renderings at working sizes, and its features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from viewfill.align.features import Features, detect
+from viewfill.align.projection import pixel_grid, transform
+from viewfill.align.sampling import sample, spacing
+from viewfill.arrays import Array, Mask, white
+from viewfill.boxes import Box, scaled, size_of
+from viewfill.filters import resize
+from viewfill.images import Picture, to_rgb8
+
+_OVERVIEW_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class Sight:
+    """A picture on a working canvas."""
+
+    rgb: Array  # uint8
+    valid: Mask
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return size_of(self.valid)
+
+    @cached_property
+    def grey(self) -> Array:
+        return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+
+    def resized(self, size: tuple[int, int]) -> "Sight":
+        return Sight(resize(self.rgb, size), resize(self.valid.view(np.uint8) * np.uint8(255), size) == 255)
+
+    def without(self, mask: Mask) -> "Sight":
+        return Sight(self.rgb, self.valid & ~mask)
+
+
+class View:
+    """A picture, with what alignment derives from it alone. `avoid` marks pixels never to match or copy."""
+
+    def __init__(self, picture: Picture, avoid: Mask | None = None) -> None:
+        self.picture = picture
+        self.size = picture.size
+        self._avoid = avoid
+        self._features: dict[int, Features] = {}
+
+    def retouched(self, picture: Picture) -> "View":
+        """The view of an edited copy of this picture, with the same features."""
+        view = View(picture, self._avoid)
+        view._features = self._features
+        return view
+
+    def avoiding(self, avoid: Mask | None) -> "View":
+        view = View(self.picture, avoid)
+        view._features = self._features
+        return self if avoid is self._avoid else view
+
+    @cached_property
+    def overview(self) -> Array:
+        return self.picture.preview(self.picture.size_within(_OVERVIEW_SIDE))
+
+    @cached_property
+    def unusable(self) -> Mask | None:
+        """The avoided and the transparent pixels."""
+        alpha = self.picture.alpha
+        if alpha is None:
+            return self._avoid
+        clear = alpha < white(alpha.dtype) / 2
+        return clear if self._avoid is None else clear | self._avoid
+
+    def features(self, side: int) -> Features:
+        """Features found on a copy with about `side` squared pixels, in full-size coordinates."""
+        if side not in self._features:
+            size = scaled(self.size, min(side / np.sqrt(self.size[0] * self.size[1]), 1.5))
+            found = detect(resize(cv2.cvtColor(self.overview, cv2.COLOR_RGB2GRAY), size))
+            points = transform(Box.of_size(self.size).frame_from_resized(size), found.points)
+            self._features[side] = Features(points, found.descriptors)
+        return self._features[side]
+
+    def look(self, positions: Array) -> Sight:
+        """The picture at `positions` (HxWx2). Full-size pixels are read only when the spacing needs them."""
+        view_from_overview = Box.of_size(self.size).frame_from_resized(size_of(self.overview))
+        if spacing(positions) > 0.8 * view_from_overview[0, 0]:
+            rgb = sample(self.overview, transform(np.linalg.inv(view_from_overview), positions))
+        else:
+            rgb = to_rgb8(sample(self.picture.colours, positions))
+        return Sight(rgb, self.shows(positions))
+
+    def look_through(self, view_from_canvas: Array, size: tuple[int, int]) -> Sight:
+        return self.look(transform(view_from_canvas, pixel_grid(size)))
+
+    def shows(self, positions: Array) -> Mask:
+        """Which of `positions` fall on usable pixels."""
+        inside = cv2.inRange(positions, (-0.51, -0.51), (self.size[0] - 0.49, self.size[1] - 0.49)) > 0
+        return inside if self.unusable is None else inside & ~sample(self.unusable, positions)
