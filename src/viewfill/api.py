@@ -56,7 +56,7 @@ def clean(
 ) -> Result:
     """Remove whatever the references show to be passing, except under the mask `keep`. The rest is as in `fill`."""
     started = time.perf_counter()
-    chosen = Options.from_keywords(options)
+    chosen = Options.from_keywords(options).refuse_hole("clean")
     photo, views = _load(image, references, chosen)
     if not views:
         raise InputError(f"{photo.name}: clean needs another photo of the scene, to see what is passing.")
@@ -75,7 +75,7 @@ def extend(
 ) -> Result:
     """Add so many pixels on each side: from the references where they reach, else from the photo itself."""
     started = time.perf_counter()
-    chosen = Options.from_keywords(options)
+    chosen = Options.from_keywords(options).refuse_hole("extend")
     left, right, top, bottom = map(read_margin, ("left", "right", "top", "bottom"), (left, right, top, bottom))
     if not left + right + top + bottom:
         raise InputError("Nothing to extend. Give --left, --right, --top or --bottom, in pixels.")
@@ -100,7 +100,7 @@ def extend(
 def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = False, **options: Any) -> Result:
     """Grow a sample to (width, height). With `tile`, the result's opposite edges join."""
     started = time.perf_counter()
-    chosen = Options.from_keywords(options)
+    chosen = Options.from_keywords(options).refuse_hole("texture")
     size = read_size(size)
     check_size("size", size)
     picture = load_picture(sample, "the sample")
@@ -148,6 +148,8 @@ def clean_scene(scene: "Scene", keep: Mask | None, options: Options, started: fl
     started = started or time.perf_counter()
     options = _with_focal(options, scene.photo)
     passing = pipeline.passers_by(scene, keep, options)
+    if options.grow:  # what is found has its margin already, so there is no growth by default
+        passing = holes.grow(passing, options.grow) & (True if keep is None else ~keep)
     return _fill("clean", scene, passing, avoided_in_photo(scene.photo, options), options, started)
 
 

@@ -18,7 +18,7 @@ def kernel(function: Function) -> Function:
     Never `parallel=True`: called from several threads, it aborts the process on Numba's workqueue layer.
     A kernel may only call kernels of its own file, because the cache misses edits to other files.
     """
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
     try:
         compiled._cache = _DiskCache(function)  # what `cache=True` does, with a sturdier cache
     except RuntimeError:

@@ -94,6 +94,13 @@ class Options:
                 raise InputError(f"There is no option {name!r}. {remedy}")
         return cls(**keywords)
 
+    def refuse_hole(self, job: str) -> Self:
+        """For a job that decides for itself what to fill, and would otherwise ignore these."""
+        for name in "box", "mask_color", "with_shadow":
+            if getattr(self, name):
+                raise InputError(f"{name} does not apply to {job}, which takes no hole. Use fill.")
+        return self
+
     def growth(self, size: tuple[int, int]) -> int:
         """By how many pixels to widen the hole in a photo of this size."""
         return max(2, round(0.0025 * max(size))) if self.grow is None else self.grow
@@ -139,7 +146,7 @@ class _Reader:
 def _read(name: str, value: Any, reader: _Reader) -> Any:
     try:
         return reader.convert(value)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         raise InputError(f"{name} must be {reader.wanted}, not {value!r:.60}.") from None
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Result:
         self.picture = photo.with_pixels(pixels)  # after it, with the photo's profile and metadata
         self.settled = outcome.settled
         self.aligned: Callable[[], Picture] | None = None  # computes the most used reference in the photo's view
-        self._options = options
+        self._options = Options(quality=options.quality, strip_metadata=options.strip_metadata)
         self._inputs = [path for path in (photo.path, *(each.frames[0].path for each in references)) if path]
 
     def summary(self) -> str:
@@ -115,6 +116,10 @@ class Result:
         write_file(path, self.encode(path, quality, strip_metadata))
         for loss in self.losses(path):
             _log.warning("%s: %s", path, loss)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A result can come back from another process. The scene behind `aligned` stays there."""
+        return self.__dict__ | {"aligned": None}
 
     def __repr__(self) -> str:
         return f"<Result {self.picture.size[0]}x{self.picture.size[1]}: {self.summary()}>"

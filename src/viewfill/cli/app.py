@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
 
 from viewfill import __version__
 from viewfill.errors import InputError, OutputError, SynthesisLimitError
@@ -32,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
         return command(*bound.args, **bound.kwargs) or DONE
+    except UnknownCommandError:  # whose own message imports every command
+        return _fail(f"Begin with a command: {', '.join(_COMMANDS)}.", BAD_INPUT)
     except CycloptsError as error:
         return _fail(f"{error} See --help.", BAD_INPUT)
     except InputError as error:

@@ -1,6 +1,5 @@
 """`viewfill demo`: the main job, on a bundled pair of photos."""
 
-import os
 import shlex
 from importlib import resources
 from pathlib import Path
@@ -43,7 +42,7 @@ def demo(*, output: Annotated[Path, Parameter(alias="-o")] = Path("demo"), quiet
     if not quiet:
         say("The photos are Middlebury's motorcycle pair. The sign was drawn into one of them: see CREDIT.txt.")
         say(f"Look at {comparison} and {report}. The same job, as you would type it:")
-        say("  " + shlex.join(map(os.fspath, ["viewfill", "fill", photo, reference, "-m", mask, "-o", filled])))
+        say("  " + shlex.join(map(str, ["viewfill", "fill", photo, reference, "-m", mask, "-o", filled])))
         say(f"{filled}: {result.summary()}")
 
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 import viewfill
 from viewfill.cli.delivery import deliver
 from viewfill.cli.flags import GuideFlags, HoleFlags, MethodFlags, OutputFlags, Switch, SynthesisFlags
+from viewfill.options import HoleSide, Options
 
 MaskFile = Annotated[Path | None, Parameter(alias="-m")]
 
@@ -45,6 +46,8 @@ def clean(
     /,
     *references: Path,
     keep: Path | None = None,
+    hole: HoleSide | None = Options.hole,
+    grow: int | None = Options.grow,
     guides: GuideFlags | None = None,
     method: MethodFlags | None = None,
     out: OutputFlags | None = None,
@@ -55,9 +58,11 @@ def clean(
         photo: The photo to clean.
         references: Other photos, or MP4 or MOV clips, of the same scene. Two or more work best.
         keep: A mask of what must stay, such as the photo's subject.
+        hole: Which part of that mask is meant. By default, the bright or the opaque part.
+        grow: Widen what is found by so many pixels more.
     """
     deliver(
-        lambda picture, **options: viewfill.clean(picture, references, keep, **options),
+        lambda picture, **options: viewfill.clean(picture, references, keep, hole=hole, grow=grow, **options),
         photo,
         [keep, *references],
         [guides, method],

@@ -1,13 +1,15 @@
 """Colour spaces, and conversion between them."""
 
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pyvips
 
 from viewfill.arrays import Array, from_float, to_float, white
-from viewfill.images.vips import set_blob, to_array, to_vips
+from viewfill.images.vips import to_array, to_vips
 
 _PROFILE_KINDS = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 
@@ -81,10 +83,10 @@ def _through_profiles(colours: Array, source: ColourSpace, target: ColourSpace) 
     if colours.dtype.kind == "f":
         colours = to_depth(colours, np.uint16)
     image = to_vips(colours, colours.shape[2], source.profile or built_in_profile("srgb"))
-    # libvips takes a target profile only as a file's name, or attached to an image in the connection space.
-    connected = image.icc_import(embedded=True, pcs="xyz").copy()
-    set_blob(connected, "icc-profile-data", target.profile or built_in_profile("srgb"))
-    return to_array(connected.icc_export(pcs="xyz", depth=8 * colours.itemsize))
+    with tempfile.TemporaryDirectory() as folder:  # libvips takes the target profile only as a file
+        file = Path(folder, "target.icc")
+        file.write_bytes(target.profile or built_in_profile("srgb"))
+        return to_array(image.icc_transform(str(file), embedded=True, depth=8 * colours.itemsize))
 
 
 def _rechannel(colours: Array, channels: int) -> Array:

@@ -1,4 +1,4 @@
-"""The few facts about PNG, WebP and HEIF files that their decoders do not pass on."""
+"""The few facts about a file that its codec does not pass on."""
 
 import mmap
 import re
@@ -32,6 +32,13 @@ def png_chunks(content: Content, with_text: bool = True) -> bytes:
 
 def with_png_chunks(png: bytes, chunks: bytes) -> bytes:
     return b"".join([png[:_PNG_HEADER_END], chunks, memoryview(png)[_PNG_HEADER_END:]]) if chunks else png
+
+
+def with_jfif_header(jpeg: bytes, dots_per_inch: tuple[float, float]) -> bytes:
+    """libvips records a JPEG's print size only in EXIF, which not every photo has."""
+    across, down = (min(max(1, round(dots)), 65535) for dots in dots_per_inch)
+    header = struct.pack(">2sH5s2sBHH2x", b"\xff\xe0", 16, b"JFIF", b"\1\1", 1, across, down)
+    return b"".join([jpeg[:2], header, memoryview(jpeg)[2:]])
 
 
 def is_lossless_webp(content: Content) -> bool:

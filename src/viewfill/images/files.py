@@ -21,7 +21,7 @@ from viewfill.images.exif import Exif
 from viewfill.images.formats import AVIF, HEIC, JPEG, PNG, TIFF, WEBP, Format, identify, is_clip
 from viewfill.images.metadata import described, iptc_from_photoshop
 from viewfill.images.picture import Picture
-from viewfill.images.vips import get_blob, to_array
+from viewfill.images.vips import dots_per_inch, get_blob, to_array
 from viewfill.options import check_size
 
 _LOADERS = {JPEG: "jpegload", PNG: "pngload", TIFF: "tiffload", WEBP: "webpload", AVIF: "heifload", HEIC: "heifload"}
@@ -68,7 +68,9 @@ def _decoding(name: str) -> Iterator[None]:
     except InputError:
         raise
     except (pyvips.Error, ValueError, EOFError, SyntaxError, RuntimeError, OSError) as error:  # the rest: pillow-heif
-        raise InputError(f"{name}: the file is damaged or cut short. Copy or export it again.") from error
+        raise InputError(
+            f"{name}: the file is damaged, cut short or oddly encoded. Copy or export it again."
+        ) from error
 
 
 def _identify(content: Content, name: str) -> Format:
@@ -118,7 +120,7 @@ def _open_with_vips(file: Path | bytes, name: str, kind: Format) -> Picture:
         xmp=get_blob(header, "xmp-data") or _raw_profile(header, "xmp"),
         iptc=iptc_from_photoshop(iptc) if iptc and kind is JPEG else iptc,
         bits=header.get("bits-per-sample") if kind is AVIF else None,
-        pixels_per_mm=(upright.xres, upright.yres),
+        dots_per_inch=dots_per_inch(upright),
     )
     return Picture(name, size, space, decode, metadata)
 

@@ -21,7 +21,7 @@ class Metadata:
     exif: Exif | None = None
     xmp: bytes | None = None
     iptc: bytes | None = None
-    pixels_per_mm: tuple[float, float] | None = None
+    dots_per_inch: tuple[float, float] = (72, 72)
     png_chunks: bytes = b""  # gamma, chromaticities and short texts, whole
     cicp: tuple[int, int] | None = None  # H.273 primaries and transfer curve, where no profile says the same
     damaged: tuple[str, ...] = ()  # the names of the parts that could not be read

@@ -1,10 +1,12 @@
 """A picture that is decoded when it is first needed, and a reference made of such pictures."""
 
+import functools
 import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 
@@ -79,6 +81,11 @@ class Picture:
             return self
         return replace(self, space=space, decode=lambda shrink: convert(self._at_hand(shrink), self.space, space))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the pixels, not the way to decode them."""
+        decode = functools.partial(_decoded, self.pixels)
+        return Picture, (self.name, self.size, self.space, decode, self.metadata, self.path, self.channel_axis)
+
     def _at_hand(self, shrink: int) -> Array:
         with self._lock:
             return self.decode(shrink) if self._pixels is None else self._pixels
@@ -94,6 +101,10 @@ class Reference:
     prefer: Mask | None = None  # in the photo's size: use this reference here
     points: Array | None = None  # Nx4 matches placed by hand: photo x, y, reference x, y
     number: int | None = None  # its place in the caller's list, from 1, which may have held the photo itself too
+
+
+def _decoded(pixels: Array, _shrink: int) -> Array:
+    return pixels
 
 
 def _resize(pixels: Array, size: tuple[int, int]) -> Array:

@@ -8,6 +8,7 @@ from viewfill.arrays import Array
 # libvips would otherwise keep its last hundred operations alive, and whole photos with them.
 pyvips.cache_set_max(0)
 
+_INCH = 25.4  # millimetres
 _INTERPRETATIONS = {1: ("b-w", "grey16"), 3: ("srgb", "rgb16"), 4: ("cmyk", "cmyk")}
 
 
@@ -22,6 +23,15 @@ def to_vips(pixels: Array, channels: int, profile: bytes | None = None) -> pyvip
 def to_array(image: pyvips.Image) -> Array:
     """Compute the image, as HxWxC."""
     return image.numpy().reshape(image.height, image.width, image.bands)
+
+
+def dots_per_inch(image: pyvips.Image) -> tuple[float, float]:
+    """Or 72, for a file that does not say: libvips then reports one pixel a millimetre."""
+    return (72, 72) if image.xres == 1 else (image.xres * _INCH, image.yres * _INCH)
+
+
+def with_dots_per_inch(image: pyvips.Image, dots: tuple[float, float]) -> pyvips.Image:
+    return image.copy(xres=dots[0] / _INCH, yres=dots[1] / _INCH)
 
 
 def get_blob(image: pyvips.Image, field: str) -> bytes | None:

@@ -14,7 +14,7 @@ from viewfill.images.colour import SRGB, to_depth
 from viewfill.images.formats import AVIF, FORMATS, HEIC, JPEG, PNG, TIFF, WEBP, Format
 from viewfill.images.metadata import Metadata, iptc_to_photoshop
 from viewfill.images.picture import Picture
-from viewfill.images.vips import set_blob, to_array, to_vips
+from viewfill.images.vips import set_blob, to_array, to_vips, with_dots_per_inch
 from viewfill.options import DEFAULT_QUALITY
 
 _JPEG_SEGMENT = 65500  # bytes
@@ -34,7 +34,9 @@ def encode(picture: Picture, kind: Format, quality: int | None = None, strip_met
     # Unless told, libvips makes up an EXIF block for a picture that had none.
     keep = "all" if metadata.exif else "icc:xmp:iptc"
     if kind is JPEG:
-        return image.jpegsave_buffer(Q=quality, keep=keep)
+        jpeg = image.jpegsave_buffer(Q=quality, keep=keep)
+        is_plain = not metadata.exif and picture.space.channels != 4  # JFIF has no CMYK
+        return containers.with_jfif_header(jpeg, metadata.dots_per_inch) if is_plain else jpeg
     if kind is PNG:
         return containers.with_png_chunks(
             image.pngsave_buffer(compression=3, filter="up", keep=keep), metadata.png_chunks
@@ -138,8 +140,7 @@ def _bits(picture: Picture) -> int:
 def _with_metadata(picture: Picture, kind: Format) -> pyvips.Image:
     metadata = picture.metadata
     image = to_vips(picture.pixels, picture.space.channels, picture.space.profile)
-    across, down = metadata.pixels_per_mm or (72 / 25.4, 72 / 25.4)
-    image = image.copy(xres=across, yres=down)
+    image = with_dots_per_inch(image, metadata.dots_per_inch)
     set_blob(image, "exif-data", metadata.exif.block() if metadata.exif else None)
     set_blob(image, "xmp-data", metadata.xmp)
     set_blob(image, "iptc-data", iptc_to_photoshop(metadata.iptc) if metadata.iptc and kind is JPEG else metadata.iptc)

@@ -19,23 +19,21 @@ def without_pictures(packet: bytes) -> bytes | None:
     """The packet less thumbnails, attachments and orientation. None if it is not XML, and so cannot be vouched for."""
     try:
         document = minidom.parseString(packet.strip(b"\0 \r\n\t"))
-        _prune(document.documentElement)
+        _prune(document)
         return "".join(node.toxml() for node in document.childNodes).encode()
     except (ExpatError, LookupError, ValueError, RecursionError):
         return None
 
 
-def _prune(element: minidom.Element) -> None:
-    for attribute in list(element.attributes.values()):
-        if _is_unwanted(attribute, attribute.value):
-            element.removeAttributeNode(attribute)
-    for child in list(element.childNodes):
-        if not isinstance(child, minidom.Element):
+def _prune(parent: minidom.Document | minidom.Element) -> None:
+    for element in [node for node in parent.childNodes if isinstance(node, minidom.Element)]:
+        if _is_unwanted(element, "".join(node.data for node in element.childNodes if isinstance(node, minidom.Text))):
+            parent.removeChild(element)
             continue
-        if _is_unwanted(child, "".join(node.data for node in child.childNodes if isinstance(node, minidom.Text))):
-            element.removeChild(child)
-        else:
-            _prune(child)
+        for attribute in list(element.attributes.values()):
+            if _is_unwanted(attribute, attribute.value):
+                element.removeAttributeNode(attribute)
+        _prune(element)
 
 
 def _is_unwanted(node: minidom.Attr | minidom.Element, value: str) -> bool:

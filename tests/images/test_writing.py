@@ -1,0 +1,209 @@
+import base64
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image, IptcImagePlugin, PngImagePlugin
+from samples import (
+    ODD_PROFILE,
+    displayed,
+    error,
+    exif_with,
+    file_bytes,
+    opened,
+    scene,
+    with_jpeg_segment,
+)
+
+from viewfill import InputError
+from viewfill.images import FORMATS, encode, encode_preview, format_of, load_picture, losses
+
+each = pytest.mark.parametrize
+every_format = each("kind", FORMATS, ids=lambda kind: kind.name)
+JPEG, PNG, TIFF, WEBP, AVIF, HEIC = FORMATS
+
+EXIF = exif_with({271: "Acme", 274: 6}, camera={42036: "A lens"}, gps={1: "N"})
+THUMBNAIL = file_bytes(scene(16, 12), "JPEG")
+
+
+def xmp(attributes="", elements=""):
+    return f"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+        <rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmlns:tiff="http://ns.adobe.com/tiff/1.0/"
+        xmlns:G="http://ns.google.com/photos/1.0/camera/" xmlns:D="http://ns.google.com/photos/1.0/depthmap/"
+        xmlns:H="http://ns.adobe.com/hdr-gain-map/1.0/" xmlns:C="http://ns.google.com/photos/1.0/container/"
+        xmlns:V="http://example.com/vendor/" xmp:Label="Ærø" {attributes}>{elements}</rdf:Description>
+        </rdf:RDF></x:xmpmeta>""".encode()
+
+
+def noise(channels, dtype):
+    return np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (20, 30, channels), dtype, endpoint=True)
+
+
+@each("kind", [PNG, TIFF], ids=lambda kind: kind.name)
+@each("dtype", [np.uint8, np.uint16])
+@each("channels", [1, 2, 3, 4])
+def test_png_and_tiff_are_exact(kind, dtype, channels):
+    picture = load_picture(noise(channels, dtype))
+    np.testing.assert_array_equal(load_picture(encode(picture, kind)).pixels, picture.pixels, strict=True)
+    assert losses(picture, kind) == []
+
+
+@each("channels", [1, 3, 4])
+def test_tiff_holds_floats(channels):
+    pixels = noise(channels, np.uint16) / np.float32(65535)
+    np.testing.assert_array_equal(load_picture(encode(load_picture(pixels), TIFF)).pixels, pixels, strict=True)
+
+
+@each("kind", [WEBP, AVIF, HEIC], ids=lambda kind: kind.name)
+def test_lossless_stays_lossless_even_under_clear_pixels(kind):
+    pixels = noise(4, np.uint8)
+    pixels[:10, :, 3] = 0
+    once = load_picture(encode(load_picture(pixels), kind))
+    np.testing.assert_array_equal(load_picture(encode(once, kind)).pixels, pixels)
+    assert not load_picture(encode(once, kind, quality=80)).metadata.lossless
+
+
+@each("kind", [AVIF, HEIC], ids=lambda kind: kind.name)
+def test_deep_avif_and_heic_stay_deep(kind):
+    picture = load_picture(noise(3, np.uint16))
+    again = load_picture(encode(picture, kind))
+    assert np.abs(again.pixels.astype(int) - picture.pixels).max() <= 16
+    assert losses(picture, kind) == [f"{kind.name} holds 12 bits a channel, not 16."]
+    assert losses(again, kind) == []
+
+
+def test_jpeg_quality_is_95_unless_told():
+    for quality, expected in (None, 95), (60, 60):
+        ours = opened(encode(load_picture(scene()), JPEG, quality)).quantization[0]
+        assert ours == opened(file_bytes(scene(), "JPEG", quality=expected)).quantization[0]
+
+
+def test_what_a_format_cannot_hold_is_said():
+    pixels = noise(4, np.uint16)
+    pixels[:, :16, 3] = 0
+    deep = load_picture(pixels)
+    assert [word in " ".join(losses(deep, JPEG)) for word in ("8 bits", "transparency")] == [True, True]
+    assert displayed(encode(deep, JPEG))[:, :16].min() > 250
+
+    cmyk = load_picture(Image.fromarray(scene()).convert("CMYK"))
+    assert "CMYK" in losses(cmyk, PNG)[0] and error(displayed(encode(cmyk, PNG)), scene()) < 1
+    for kind in JPEG, TIFF:
+        assert opened(encode(cmyk, kind)).mode == "CMYK" and error(displayed(encode(cmyk, kind)), scene()) < 4
+
+
+def test_a_picture_too_long_for_the_format_is_refused():
+    with pytest.raises(InputError, match="16383"):
+        encode(load_picture(np.zeros((1, 17000), np.uint8)), WEBP)
+    with pytest.raises(InputError, match=r"out\.bmp"):
+        format_of("out.bmp")
+
+
+@every_format
+@each("source", ["JPEG", "TIFF"])
+def test_profile_exif_and_xmp_come_back_upright(kind, source):
+    packet = xmp('tiff:Orientation="6"')
+    original = file_bytes(scene(), "JPEG", exif=EXIF, icc_profile=ODD_PROFILE, xmp=packet, quality=98, subsampling=0)
+    photo = load_picture(original if source == "JPEG" else encode(load_picture(original), TIFF))
+    file = encode(photo, kind)
+    image = opened(file)
+    exif = image.getexif()
+    assert image.info["icc_profile"] == ODD_PROFILE
+    assert (exif[271], exif.get_ifd(34665)[42036], exif.get_ifd(34853)[1]) == ("Acme", "A lens", "N")
+    assert "Ærø".encode() in load_picture(file).metadata.xmp
+    assert error(displayed(file), displayed(original)) < 5
+    assert losses(photo, kind) == []
+
+
+@every_format
+def test_stripping_keeps_only_the_profile(kind):
+    photo = load_picture(file_bytes(scene(), "JPEG", exif=EXIF, icc_profile=ODD_PROFILE, xmp=xmp()))
+    stripped = load_picture(encode(photo, kind, strip_metadata=True))
+    assert stripped.space.profile == ODD_PROFILE and stripped.metadata.xmp is None
+    assert 271 not in opened(encode(photo, kind, strip_metadata=True)).getexif()
+
+
+def _exif_with_thumbnail():
+    main = struct.pack("<H HHI4s I", 1, 271, 2, 4, b"Foo\0", 26)
+    thumbnail = struct.pack("<H HHII HHII I", 2, 513, 4, 1, 56, 514, 4, 1, len(THUMBNAIL), 0)
+    return b"Exif\0\0II*\0\x08\0\0\0" + main + thumbnail + THUMBNAIL
+
+
+def _photoshop_block():
+    resources = {0x0404: b"\x1c\x02\x74\0\x07Someone", 0x040C: bytes(28) + THUMBNAIL}
+    parts = (
+        b"8BIM" + struct.pack(">HHI", key, 0, len(data)) + data + bytes(len(data) % 2)
+        for key, data in resources.items()
+    )
+    return b"Photoshop 3.0\0" + b"".join(parts)
+
+
+ENCODED = base64.b64encode(THUMBNAIL).decode()
+HIDING_PLACES = {
+    "exif thumbnail": file_bytes(scene(), "JPEG", exif=_exif_with_thumbnail()),
+    "maker note": file_bytes(scene(), "JPEG", exif=exif_with({271: "Foo"}, camera={37500: b"Foo\0" + THUMBNAIL})),
+    "photoshop thumbnail": with_jpeg_segment(file_bytes(scene(), "JPEG"), 0xED, _photoshop_block()),
+    "xmp thumbnail": file_bytes(scene(), "JPEG", xmp=xmp(elements=f"<xmp:Thumbnails>{ENCODED}</xmp:Thumbnails>")),
+    "xmp depth map": file_bytes(scene(), "JPEG", xmp=xmp(f'D:Data="{ENCODED}"')),
+    "xmp of an unknown vendor": file_bytes(scene(), "JPEG", xmp=xmp(f'V:Original="{ENCODED}"')),
+    "broken xmp": file_bytes(scene(), "JPEG", xmp=xmp(f'V:Original="{ENCODED}"')[:-9]),
+    "appended": file_bytes(scene(), "JPEG") + THUMBNAIL,
+    "second frame": file_bytes(scene(), "MPO", save_all=True, append_images=[Image.fromarray(scene(16, 12))]),
+}
+
+
+@every_format
+@each("place", HIDING_PLACES)
+def test_no_other_picture_survives(kind, place):
+    file = encode(load_picture(HIDING_PLACES[place]), kind)
+    searched = file + (load_picture(file).metadata.xmp or b"")  # which a PNG may compress
+    assert b"\xff\xd8\xff\xe0" not in searched[1:] and ENCODED[:40].encode() not in searched
+
+
+def test_xmp_no_longer_points_at_clips_and_gain_maps():
+    packet = xmp('G:MotionPhoto="1" G:MicroVideoOffset="9" H:Version="1.0"', "<C:Directory>clip</C:Directory>")
+    kept = opened(encode(load_picture(file_bytes(scene(), "JPEG", xmp=packet)), JPEG)).info["xmp"]
+    assert b"xmp:Label" in kept and not any(word in kept for word in (b"Motion", b"Micro", b"H:Version", b"clip"))
+
+
+def test_iptc_credit_and_print_size_are_kept():
+    photo = load_picture(with_jpeg_segment(file_bytes(scene(), "JPEG", dpi=(300, 300)), 0xED, _photoshop_block()))
+    assert IptcImagePlugin.getiptcinfo(opened(encode(photo, JPEG))) == {(2, 116): b"Someone"}
+    for kind in JPEG, PNG, TIFF:
+        assert tuple(map(float, opened(encode(photo, kind)).info["dpi"])) == pytest.approx((300, 300), abs=0.1)
+
+
+def test_png_keeps_its_gamma_and_its_author():
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", struct.pack(">I", 100000))
+    chunks.add_text("Author", "Someone")
+    photo = load_picture(file_bytes(scene(), "PNG", pnginfo=chunks))
+    assert {"gamma": 1.0, "Author": "Someone"}.items() <= opened(encode(photo, PNG)).info.items()
+    stripped = opened(encode(photo, PNG, strip_metadata=True)).info
+    assert stripped["gamma"] == 1.0 and "Author" not in stripped
+
+
+def test_heic_colour_tags_are_kept():
+    hdr = load_picture(file_bytes(scene(), "HEIF", color_primaries=9, transfer_characteristics=16))
+    assert load_picture(encode(hdr, HEIC)).metadata.cicp == (9, 16)
+    assert "HDR" in losses(hdr, JPEG)[0]
+    display_p3 = load_picture(file_bytes(scene(), "HEIF", color_primaries=12, transfer_characteristics=13))
+    assert opened(encode(display_p3, JPEG)).info["icc_profile"]
+
+
+@every_format
+def test_junk_metadata_costs_no_pixels(kind):
+    random = np.random.default_rng(0)
+    for _ in range(6):
+        exif, profile = bytearray(EXIF), bytearray(ODD_PROFILE)
+        for block, start in (exif, 6), (profile, 0):
+            for place in random.integers(start, min(200, len(block)), 4):
+                block[place] = random.integers(256)
+        file = file_bytes(scene(), "JPEG", icc_profile=bytes(profile), xmp=random.bytes(50))
+        photo = load_picture(with_jpeg_segment(file, 0xE1, bytes(exif)))
+        assert error(load_picture(encode(photo, kind)).pixels, photo.pixels) < 6
+        assert any("XMP is damaged" in loss for loss in losses(photo, kind))
+
+
+def test_previews_are_in_srgb():
+    photo = load_picture(file_bytes(scene(), "PNG", icc_profile=ODD_PROFILE))
+    assert error(displayed(encode_preview(photo, photo.size, PNG)), scene()[..., [1, 0, 2]]) < 1
