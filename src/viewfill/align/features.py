@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from viewfill.align.projection import transform
 from viewfill.arrays import Array
 
 _MOST_FEATURES = 3000
@@ -35,6 +36,10 @@ class Matches:
 
     def __add__(self, other: "Matches") -> "Matches":
         return Matches(np.vstack([self.fixed, other.fixed]), np.vstack([self.moving, other.moving]))
+
+    def moved_by(self, matrix: Array) -> "Matches":
+        """These matches with the moving points in another frame."""
+        return Matches(self.fixed, transform(matrix, self.moving))
 
 
 def detect(grey: Array) -> Features:

@@ -1,11 +1,8 @@
 """The 2D correction: a stiff mesh, fitted round the hole, takes up what the 3D projection left."""
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 from scipy.linalg import solveh_banded
-from scipy.sparse import diags_array, eye_array, kron
 
 from viewfill.align.projection import pixel_grid
 from viewfill.align.view import Sight
@@ -18,8 +15,7 @@ from viewfill.tune import T
 def correct(photo: Sight, coarse: Sight) -> Array:
     """The shift (HxWx2) from each pixel of `photo` to its match in `coarse`, fitted where both are valid."""
     columns, rows = (max(n, 3) for n in scaled(photo.size, 1 / max(T("cell", 16), max(photo.size) / T("cells", 32))))
-    stiffness = _stiffness(columns, rows, T("bend", 10), T("stretch", 1), T("anchor", 0.02))
-    nodes = np.zeros((rows, columns, 2), np.float32)
+    mesh = _Mesh(columns, rows)
     for scale, steps in ((0.25, int(T("s4", 0))), (0.5, 3), (1, int(T("s1", 2)))):
         size = scaled(photo.size, scale)
         if min(size) < max(columns, rows) or not steps:
@@ -31,43 +27,54 @@ def correct(photo: Sight, coarse: Sight) -> Array:
         target_across, target_down = gradients(target)
         usable, grid = erode(fixed.valid, 1), pixel_grid(size)
         for _ in range(steps):
-            moved, across, down, valid = cv2.split(cv2.remap(source, grid + resize(nodes * scale, size), None, cv2.INTER_LINEAR))
+            moved, across, down, valid = cv2.split(cv2.remap(source, grid + resize(mesh.shifts * scale, size), None, cv2.INTER_LINEAR))
             across, down, error = (across + target_across) / 2, (down + target_down) / 2, moved - target
             contrast = cv2.blur(across**2 + down**2, (3, 3)) + T("mnoise", 2) ** 2
             weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, T("mrob", 0.7)) ** T("mpow", 1)
             along_x, along_y = across * weight, down * weight
             products = along_x * across, along_x * down, along_y * down, along_x * error / scale, along_y * error / scale
-            sums = [resize(product, (columns, rows)).ravel() * T("mdata", 30) for product in products]
-            nodes += _step(stiffness, nodes, *sums)
-    return cv2.resize(nodes, photo.size, interpolation=cv2.INTER_LINEAR)
+            sums = [resize(product, (columns, rows)) * T("mdata", 30) for product in products]
+            mesh.step(*sums)
+    return cv2.resize(mesh.shifts, photo.size, interpolation=cv2.INTER_LINEAR)
 
 
 def _detail(grey: Array, valid: Array) -> Array:
     return grey - local_mean(grey, valid, T("mhp", 5))
 
 
-@lru_cache(8)
-def _stiffness(columns: int, rows: int, bend: float, stretch: float, anchor: float):
-    """The mesh's energy as a sparse matrix over interleaved x and y shifts, and as its lower bands."""
+class _Mesh:
+    """A grid of shifts that resists moving, stretching and, most of all, bending."""
 
-    def difference(count: int, order: int):
-        taps = ([1.0], [-1.0, 1.0], [1.0, -2.0, 1.0])[order]
-        operator = diags_array(taps, offsets=range(order + 1), shape=(count - order, count))
-        return operator.T @ operator
+    def __init__(self, columns: int, rows: int) -> None:
+        bend, stretch, anchor = T("bend", 10), T("stretch", 1), T("anchor", 0.02)
+        weights = {(0, 0): anchor, (1, 0): stretch, (0, 1): stretch, (2, 0): bend, (0, 2): bend, (1, 1): 2 * bend}
+        self.shifts = np.zeros((rows, columns, 2), np.float32)
+        # The energy is a sum of Kronecker products, each of a matrix over rows with one over columns.
+        self._terms = [(weight * _roughness(rows, down), _roughness(columns, across)) for (across, down), weight in weights.items()]
+        self._bands = np.zeros((4 * columns + 1, 2 * rows * columns), order="F")
+        for down, across in ((0, 0), (0, 1), (0, 2), (1, -1), (1, 0), (1, 1), (2, 0)):
+            band = sum(np.outer(_band(by_row, down), _band(by_column, across)) for by_row, by_column in self._terms)
+            self._bands[2 * (down * columns + across)] += np.repeat(band, 2)
 
-    weights = {(0, 0): anchor, (1, 0): stretch, (0, 1): stretch, (2, 0): bend, (0, 2): bend, (1, 1): 2 * bend}
-    energy = sum(w * kron(difference(rows, down), difference(columns, across), "csr") for (across, down), w in weights.items())
-    matrix = kron(energy, eye_array(2), "coo")
-    lower = matrix.row >= matrix.col
-    bands = np.zeros((4 * columns + 1, matrix.shape[0]), order="F")
-    bands[(matrix.row - matrix.col)[lower], matrix.col[lower]] = matrix.data[lower]
-    return matrix.tocsr(), bands
+    def step(self, xx: Array, xy: Array, yy: Array, x_error: Array, y_error: Array) -> None:
+        """One Gauss-Newton step, given the normal equations of the pixels round each node."""
+        bands = self._bands.copy("F")
+        bands[0, 0::2] += xx.ravel()
+        bands[0, 1::2] += yy.ravel()
+        bands[1, 0::2] += xy.ravel()
+        planes = np.moveaxis(self.shifts, 2, 0).astype(float)
+        force = np.stack([x_error, y_error]) + sum(by_row @ planes @ by_column for by_row, by_column in self._terms)
+        change = solveh_banded(bands, np.moveaxis(force, 0, 2).ravel(), lower=True, overwrite_ab=True, check_finite=False)
+        self.shifts -= change.reshape(self.shifts.shape)
 
 
-def _step(stiffness, nodes: Array, xx: Array, xy: Array, yy: Array, x_error: Array, y_error: Array) -> Array:
-    matrix, bands = stiffness[0], stiffness[1].copy("F")
-    bands[0, 0::2] += xx
-    bands[0, 1::2] += yy
-    bands[1, 0::2] += xy
-    force = -np.stack([x_error, y_error], 1).ravel() - matrix @ nodes.ravel()
-    return solveh_banded(bands, force, lower=True, overwrite_ab=True, check_finite=False).reshape(nodes.shape)
+def _roughness(count: int, order: int) -> Array:
+    difference = np.diff(np.eye(count), order, axis=0)
+    return difference.T @ difference
+
+
+def _band(matrix: Array, offset: int) -> Array:
+    """matrix[i + offset, i] for each i, and 0 past the ends."""
+    band = np.zeros(len(matrix))
+    band[max(-offset, 0) : len(matrix) - max(offset, 0)] = np.diagonal(matrix, offset)
+    return band

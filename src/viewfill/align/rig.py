@@ -12,68 +12,105 @@ from viewfill.align.view import Sight, View
 from viewfill.arrays import Array
 from viewfill.boxes import Box
 from viewfill.filters import cauchy
+from viewfill.tune import T
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A view on a canvas."""
+
+    view: View
+    view_from_canvas: Array
+    sight: Sight
+
+    def resized(self, size: tuple[int, int]) -> "Placement":
+        old_from_new = Box.of_size(self.sight.size).frame_from_resized(size)
+        return Placement(self.view, self.view_from_canvas @ old_from_new, self.sight.resized(size))
 
 
 @dataclass(frozen=True)
 class Rig:
-    """A view laid on a canvas through one plane of the scene.
+    """Two views on one canvas: the host, and the plate, which is laid over it through one plane of the scene.
 
-    A point of the plate with parallax rho is where `displace(epipole, point, rho)` says in the canvas's own picture.
-    Parallax is about a pixel of displacement per unit, and grows towards the camera.
+    A point of the plate with parallax rho is at `displace(epipole, point, rho)` in the host. A unit of parallax is
+    about a pixel of displacement, and parallax grows towards the camera.
     """
 
-    view: View
-    view_from_plate: Array
-    plate: Sight
+    host: Placement
+    plate: Placement
     epipole: Array
-    matches: Matches  # from the plate (moving) to the canvas's own picture (fixed), on the canvas or beyond it
+    matches: Matches  # between the host (fixed) and the plate (moving), on the canvas or beyond it
 
     @property
     def parallax(self) -> Array:
         """The parallax of each match."""
         return parallax_between(self.epipole, self.matches.moving, self.matches.fixed)
 
+    def resized(self, size: tuple[int, int]) -> "Rig":
+        new_from_old = np.linalg.inv(Box.of_size(self.host.sight.size).frame_from_resized(size))
+        matches = Matches(transform(new_from_old, self.matches.fixed), transform(new_from_old, self.matches.moving))
+        epipole = new_from_old @ self.epipole / new_from_old[0, 0]
+        return Rig(self.host.resized(size), self.plate.resized(size), epipole, matches)
 
-def rig_up(fixed: Sight, host: View, host_from_canvas: Array, view: View, matches: Matches) -> Rig | None:
-    """Lay `view` on the canvas on which `host` shows as `fixed`. `matches` join the two in their full-size frames."""
-    canvas_from_host = np.linalg.inv(host_from_canvas)
+    def swapped(self) -> "Rig":
+        """The same two views in each other's roles. Parallax changes sign, so it then grows with distance."""
+        return Rig(self.plate, self.host, self.epipole, Matches(self.matches.moving, self.matches.fixed))
+
+
+def rig_up(host: Placement, view: View, matches: Matches) -> Rig | None:
+    """Lay `view` over `host`. `matches` join the two views in their full-size frames."""
+    size, canvas_from_host = host.sight.size, np.linalg.inv(host.view_from_canvas)
     seeds = Matches(transform(canvas_from_host, matches.fixed), matches.moving)
-    tolerance = max(max(host.size) / 600 / magnification(host_from_canvas, np.array(fixed.size) / 2), 0.7)
-    rough = _lay(seeds, tolerance, fixed.size)
+    tolerance = max(max(host.view.size) / 600 / magnification(host.view_from_canvas, np.array(size) / 2), 0.7)
+    rough = _lay(seeds, tolerance, size)
     if rough is None:
         return None
     cameras, seeds = rough
     view_from_plate = np.linalg.inv(cameras.homography)
-    on_plate = Matches(seeds.fixed, transform(cameras.homography, seeds.moving))
-    tracks = track(fixed, view.look_through(view_from_plate, fixed.size), on_plate)
-    everything = seeds + Matches(tracks.fixed, transform(view_from_plate, tracks.moving))
-    cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, fixed.size) or rough
+    tracks = track(host.sight, view.look_through(view_from_plate, size), seeds.moved_by(cameras.homography))
+    everything = seeds + tracks.moved_by(view_from_plate)
+    cameras, kept = _lay(everything, T("tol", 0.7) if len(tracks) > 60 else tolerance, size) or rough
 
-    pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(fixed.size).corners).T).mean()
-    sign = nearer_sign(cameras, kept, canvas_from_host @ _usual_lens(host.size), _usual_lens(view.size))
+    pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()
+    sign = nearer_sign(cameras, kept, canvas_from_host @ _usual_lens(host.view.size), _usual_lens(view.size))
     view_from_plate = np.linalg.inv(cameras.homography)
-    on_plate = Matches(kept.fixed, transform(cameras.homography, kept.moving))
-    return Rig(view, view_from_plate, view.look_through(view_from_plate, fixed.size), cameras.epipole * sign / pace, on_plate)
+    plate = Placement(view, view_from_plate, view.look_through(view_from_plate, size))
+    return Rig(host, plate, cameras.epipole * sign / pace, kept.moved_by(cameras.homography))
 
 
 def _lay(matches: Matches, tolerance: float, size: tuple[int, int]) -> tuple[Cameras, Matches] | None:
-    """The cameras, on the plane through the matches near the canvas, and the matches that obey them."""
+    """The cameras, on a plane through the matches near the canvas, and the matches that obey them."""
     cameras = fit_cameras(matches, tolerance)
     if cameras is None:
         return None
     kept = matches[np.abs(cameras.errors(matches)) < 2 * tolerance]
     if len(kept) < FEWEST_MATCHES:
         return None
-    centre, reach = np.array(size) / 2, max(size) / 2
-    nearness = weights = cauchy(((kept.fixed - centre) ** 2).sum(1), reach) ** 2
+    nearness = weights = cauchy(((kept.fixed - np.array(size) / 2) ** 2).sum(1), max(size) / 2) ** 2
     for _ in range(3):
         cameras = cameras.on_plane(kept, weights)
         misses = ((transform(cameras.homography, kept.moving) - kept.fixed) ** 2).sum(1)
         weights = nearness * cauchy(misses, 3 * np.sqrt(np.median(misses)) + tolerance)
-    depth = np.linalg.inv(cameras.homography + 1e-12 * np.eye(3))[2] @ homogeneous(Box.of_size(size).corners).T
-    if not (depth.min() > 0.1 * depth.max() and np.linalg.det(cameras.homography) > 0):
-        return None  # a mirror image, or a plane whose horizon crosses the canvas
-    return cameras, kept
+
+    # Matches on the ground alone would shear everything that stands on it, so lean towards an undistorted plate.
+    corners = Box.of_size(size).corners
+    undistorted = Matches(corners, _similar_points(kept, weights, corners))
+    for pull in (T("upright", 0.01), 0.1, 1):
+        leaning = cameras.on_plane(kept + undistorted, np.r_[weights / weights.sum(), [pull / 4] * 4])
+        if np.linalg.det(leaning.homography) > 0:
+            depth = np.linalg.inv(leaning.homography)[2] @ homogeneous(corners).T
+            if depth.min() > 0.25 * depth.max():
+                return leaning, kept
+    return None  # a mirror image, or a plane whose horizon crosses the canvas
+
+
+def _similar_points(matches: Matches, weights: Array, points: Array) -> Array:
+    """Where the turn, zoom and shift that best fit the matches take `points` of the fixed frame."""
+    fixed, moving = matches.fixed @ (1, 1j), matches.moving @ (1, 1j)
+    ours, theirs = np.average(fixed, weights=weights), np.average(moving, weights=weights)
+    turn = np.vdot(weights * (fixed - ours), moving - theirs) / (weights @ np.abs(fixed - ours) ** 2 + 1e-9)
+    moved = (points @ (1, 1j) - ours) * turn + theirs
+    return np.stack([moved.real, moved.imag], 1)
 
 
 def _usual_lens(size: tuple[int, int]) -> Array:

@@ -9,9 +9,9 @@ from viewfill.align.features import Matches
 from viewfill.align.mesh import correct
 from viewfill.align.projection import displace, pixel_grid, transform
 from viewfill.align.render import rasterise
-from viewfill.align.rig import Rig, rig_up
+from viewfill.align.rig import Placement, Rig, rig_up
 from viewfill.align.site import Site
-from viewfill.align.stereo import Measurement, measure
+from viewfill.align.stereo import Measurement, measure, measure_matches
 from viewfill.align.surface import fit_surface
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
@@ -31,30 +31,20 @@ class Warp:
 
 
 def align_view(site: Site, view: View, matches: Matches) -> Warp | None:
-    rig = rig_up(site.wide.photo, site.view, site.wide.photo_from_canvas, view, matches)
+    rig = rig_up(Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches)
     if rig is None:
         return None
-    plate, measured = survey(site, rig)
-    return finish(site, rig, fit_surface(plate, measured))
+    rig = shrink(rig)
+    return finish(site, rig, fit_surface(rig.plate.sight, measure(rig) + measure_matches(rig)))
 
 
-def survey(site, rig):
-    size = scaled(rig.plate.size, min(1, np.sqrt(T("stereo", 65e3) / rig.plate.valid.size)))
-    full_from_small = Box.of_size(rig.plate.size).frame_from_resized(size)
-    epipole = np.linalg.solve(full_from_small, rig.epipole) * full_from_small[0, 0]
-    low, high = np.percentile(rig.parallax, (T("pct", 1), 100 - T("pct", 1))) / full_from_small[0, 0]
-    pad = T("pad", 0.3) * (high - low) + T("pad0", 3)
-    limit = min(0.7 / max(abs(epipole[2]), 1e-9), max(size) / 2)
-    plate = rig.plate.resized(size)
-    span = max(low - pad, -limit), min(high + pad * T("padn", 1.5), limit)
-    return plate, measure(plate, site.wide.photo.resized(size), epipole, span)
+def shrink(rig):
+    return rig.resized(scaled(rig.plate.sight.size, min(1, np.sqrt(T("stereo", 65e3) / rig.plate.sight.valid.size))))
 
 
 def finish(site, rig, parallax):
-    close, size = site.close, size_of(parallax)
-    full_from_small = Box.of_size(rig.plate.size).frame_from_resized(size)
-    epipole = np.linalg.solve(full_from_small, rig.epipole) * full_from_small[0, 0]
-    close_from_small = np.linalg.solve(close.photo_from_canvas, site.wide.photo_from_canvas @ full_from_small)
+    close, size, epipole = site.close, size_of(parallax), rig.epipole
+    close_from_small = np.linalg.solve(close.photo_from_canvas, rig.host.view_from_canvas)
     if abs(epipole[2]) > 1e-9:
         parallax = (np.maximum(parallax * epipole[2], -0.8) / epipole[2]).astype(np.float32)
     landing = transform(close_from_small, displace(epipole, pixel_grid(size), parallax))
@@ -63,9 +53,10 @@ def finish(site, rig, parallax):
     if bare.any():
         origin[bare] = transform(np.linalg.inv(close_from_small), pixel_grid(close.size)[bare])
     torn = bare | (extent > T("tear", 5) * close_from_small[0, 0])
-    positions = transform(rig.view_from_plate @ full_from_small, origin)
-    coarse = rig.view.look(positions).without(torn)
+    positions = transform(rig.plate.view_from_canvas, origin)
+    view = rig.plate.view
+    coarse = view.look(positions).without(torn)
     target = pixel_grid(close.size) + correct(close.photo.without(dilate(close.hole, 1)), coarse)
     positions = cv2.remap(positions, target, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     hidden = cv2.remap(torn.view(np.uint8), target, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) > 0
-    return Warp(rig.view, positions, rig.view.look(positions), hidden)
+    return Warp(view, positions, view.look(positions), hidden)
