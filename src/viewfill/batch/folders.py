@@ -1,0 +1,122 @@
+"""Jobs from a folder of photos, matched by name with their masks and references."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from viewfill.batch.job import Job
+from viewfill.batch.listing import PICTURES, PICTURES_AND_CLIPS, folded, is_one_of, walk
+from viewfill.batch.scratch import Multimap, Spool
+from viewfill.errors import InputError
+from viewfill.outputs import same_file
+
+_log = logging.getLogger("viewfill")
+
+
+class Folders:
+    """The photos below one folder, each with its mask and references. Any of the folders may lie inside another.
+
+    Args:
+        photos: The folder to mirror.
+        output: The batch's output folder, whose pictures are never inputs.
+        masks: One mask for all photos, or a folder with one for each, by stem.
+        references: A folder that holds each photo's references in <stem>/, or pictures to pick from, or both.
+    """
+
+    def __init__(self, photos: Path, output: Path, masks: Path | None = None, references: Path | None = None) -> None:
+        self._root, self._mask_root, self._reference_root = photos, masks, references
+        self._roles = [path for path in (photos, output, masks, references) if path]
+        self._check(output)
+        self._photos: Spool[Path] = Spool()  # relative to their root
+        self._folders_by_stem = Multimap()
+        self._masks = Multimap()  # by path from their root, with no suffix
+        self._references = Multimap()  # by their folder's path from their root
+        self._one_mask = masks if masks and not masks.is_dir() else None
+        self._find_photos()
+        if masks and not self._one_mask:
+            for mask in self._files(masks, PICTURES):
+                self._masks.add(folded(mask.with_suffix("")), str(masks / mask))
+        if references:
+            for reference in self._files(references, PICTURES_AND_CLIPS):
+                for folder in reference.parents[:-1]:
+                    self._references.add(folded(folder), str(references / reference))
+
+    def jobs(self, **options: Any) -> Iterator[Job]:
+        """A `fill` for each photo, with these options."""
+        for photo in self._photos:
+            try:
+                mask, references, problem = self._mask_of(photo), self._named_for(photo, self._references), None
+            except InputError as error:
+                mask, references, problem = None, [], str(error)
+            pick = bool(self._reference_root and not references)
+            yield Job(self._root / photo, photo, mask, references, "fill", options, pick, problem)
+
+    def library(self) -> Iterator[Path]:
+        """The pictures to pick from: those among the references that are in no photo's own folder."""
+        if not self._reference_root:
+            return
+        owned = Multimap()
+        for photo in self._photos:
+            for name in _names_for(photo):
+                owned.add(folded(name))
+        for picture in self._files(self._reference_root, PICTURES):
+            if not any(folded(folder) in owned for folder in picture.parents[:-1]):
+                yield self._reference_root / picture
+
+    def _check(self, output: Path) -> None:
+        if self._mask_root and not self._mask_root.exists():
+            raise InputError(f"{self._mask_root}: there is no such mask or folder. Check the path.")
+        if self._mask_root and same_file(self._mask_root, self._root):
+            raise InputError(f"{self._root}: masks cannot be told from photos in one folder. Give each its own.")
+        if sum(same_file(output, folder) for folder in self._roles) > 1:
+            raise InputError(f"{output}: the results would replace the inputs in this folder. Choose another with -o.")
+
+    def _find_photos(self) -> None:
+        strays: Counter[str] = Counter()
+        for file in self._files(self._root):
+            if is_one_of(file, PICTURES):
+                self._photos.append(file)
+                self._folders_by_stem.add(folded(file.stem), str(file.parent))
+            else:
+                strays[file.suffix.lower() or "with no suffix"] += 1
+        if strays:
+            kinds = ", ".join(f"{count} {suffix}" for suffix, count in strays.most_common(5))
+            _log.info("Skipped files that are not pictures in a format that viewfill reads: %s.", kinds)
+        if not self._photos:
+            raise InputError(f"{self._root}: it holds no JPEG, PNG, TIFF, WebP, AVIF or HEIC picture. Check the path.")
+
+    def _files(self, root: Path, suffixes: frozenset[str] | None = None) -> Iterator[Path]:
+        """What is below `root`, relative to it, without what has another role in the batch."""
+        files = walk(root, without=self._roles)
+        return (file.relative_to(root) for file in files if suffixes is None or is_one_of(file, suffixes))
+
+    def _mask_of(self, photo: Path) -> Path | None:
+        if self._one_mask or not self._mask_root:
+            return self._one_mask
+        masks = self._named_for(photo, self._masks)
+        masks = [mask for mask in masks if mask.stem == photo.stem] or masks  # letter case decides a tie
+        if not masks:
+            wanted = self._mask_root / photo.with_suffix(".png")
+            raise InputError(f"{self._root / photo}: it has no mask. Add {wanted}, or one in another picture format.")
+        if len(masks) > 1:
+            raise InputError(f"{self._root / photo}: both {masks[0]} and {masks[1]} could be its mask. Remove one.")
+        return masks[0]
+
+    def _named_for(self, photo: Path, files: Multimap) -> list[Path]:
+        """The files under the first of the photo's names that has any."""
+        for name in _names_for(photo):
+            if found := files.get(folded(name)):
+                if name.parent != photo.parent and len(self._folders_by_stem.get(folded(photo.stem), most=2)) > 1:
+                    raise InputError(
+                        f"{self._root / photo}: photos in several folders have this name, so {found[0]} may be "
+                        f"another's. Put this one's under {photo.parent}/, as the photo is."
+                    )
+                return [Path(file) for file in found]
+        return []
+
+
+def _names_for(photo: Path) -> list[Path]:
+    """What a mask (less its suffix) or a folder of references may be called: mirrored first, then at the top."""
+    return [photo, photo.with_suffix(""), Path(photo.stem)]

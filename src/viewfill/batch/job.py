@@ -1,0 +1,144 @@
+"""One job of a batch, as plain data that can travel to another machine."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from viewfill.batch.listing import is_folder
+from viewfill.errors import InputError
+from viewfill.images import format_of
+from viewfill.options import Options, read_margin, read_size
+
+# What each command takes beside its pictures and the common options.
+ARGUMENTS = {
+    "fill": (),
+    "clean": ("keep",),
+    "extend": ("left", "right", "top", "bottom"),
+    "texture": ("size", "tile"),
+    "align": (),
+}
+_GUIDES = "avoid", "prefer", "points"  # options that hold (reference, file) pairs
+
+
+@dataclass(frozen=True)
+class Job:
+    """A call of `viewfill.fill` or one of its siblings, on files. Making one checks all that needs no picture.
+
+    Attributes:
+        photo: The photo, or for "texture", the sample.
+        output: The file to write. A relative path is inside the batch's output folder.
+        mask: The hole, for "fill" and "align".
+        references: Other pictures or clips of the scene.
+        command: "fill", "clean", "extend", "texture" or "align".
+        options: That function's keyword arguments.
+        pick_references: Take the references from the batch's library.
+        problem: Why the job cannot run. It is reported as failed, and the other jobs go on.
+    """
+
+    photo: Path
+    output: Path
+    mask: Path | None = None
+    references: Sequence[Path] = ()
+    command: str = "fill"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    pick_references: bool = False
+    problem: str | None = None
+
+    def __post_init__(self) -> None:
+        settled = {
+            "photo": Path(self.photo).absolute(),
+            "output": Path(self.output),
+            "mask": self.mask and Path(self.mask).absolute(),
+            "references": tuple(Path(reference).absolute() for reference in self.references),
+            "options": read_options(self.command, self.options, Path.cwd()),
+        }
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+        format_of(self.output)
+        if self.mask and self.command not in ("fill", "align"):
+            raise InputError(f"{self.command} takes no mask. Leave it out, or use fill.")
+        if self.references and self.command == "texture":
+            raise InputError("texture takes no references. Leave them out.")
+        if self.command == "align" and len(self.references) != 1:
+            raise InputError(f"align takes one reference, not {len(self.references)}.")
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that the job reads."""
+        return list(_paths_in([self.photo, self.mask, self.references, *self.options.values()]))
+
+    def fingerprint(self, folder: Path) -> str:
+        """Changes when the job or a file that it reads does, but not when all of it is moved along with `folder`.
+
+        Ledgers store this: a release that computed it otherwise would do every finished job again.
+        """
+
+        def describe(path: Path) -> list[Any]:
+            contents = sorted(path.iterdir()) if is_folder(path) else [path]  # a folder holds a model's files
+            return [seen_from(folder, path), *map(stamp, contents)]
+
+        facts = [self.command, self.photo, self.mask, self.references, self.options]
+        return digest(json.dumps(facts, default=describe, sort_keys=True))
+
+
+def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Check a command's options, and spell them one way: defaults left out, and files as paths from `folder`."""
+    if command not in ARGUMENTS:
+        raise InputError(f"command must be one of {', '.join(ARGUMENTS)}, not {command!r:.60}.")
+    own = {name: keywords.get(name) for name in ARGUMENTS[command]}
+    common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own})
+    options = {each.name: value for each in fields(Options) if (value := getattr(common, each.name)) != each.default}
+    options |= {name: value for name, given in own.items() if (value := _read_argument(name, given))}
+
+    def located(name: Any) -> Any:
+        return folder / name if isinstance(name, str | os.PathLike) else name
+
+    for name, value in options.items():
+        if name in _GUIDES:  # a reference may be named by its number
+            options[name] = [(key if str(key).isdigit() else located(key), located(file)) for key, file in value]
+        elif name in ("keep", "weights") or (name == "depth" and os.path.lexists(folder / str(value))):
+            options[name] = located(value)
+    return options
+
+
+def stamp(path: Path) -> str | None:
+    """What changes when a file is written, or None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def seen_from(folder: Path, path: Path) -> str:
+    """A name for `path` that stays the same when both are moved. On another Windows drive, that is its own."""
+    return os.path.relpath(path, folder) if path.drive == folder.drive else str(path)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
+
+
+def _read_argument(name: str, value: Any) -> Any:
+    if name == "size":
+        return read_size(value)
+    if value is None or name == "keep":
+        return value
+    if name != "tile":
+        return read_margin(name, value)
+    try:
+        return Options(polish=value).polish  # read as any other switch is
+    except InputError:
+        raise InputError(f"tile must be true or false, not {value!r:.60}.") from None
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _paths_in(item)

@@ -1,0 +1,141 @@
+"""Jobs from a CSV or JSON Lines file, one a row."""
+
+import difflib
+import json
+import logging
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from viewfill.batch.job import ARGUMENTS, Job, read_options
+from viewfill.batch.listing import PICTURES_AND_CLIPS, is_folder, is_one_of, walk
+from viewfill.batch.rows import Row, column_name, read_rows
+from viewfill.errors import InputError
+from viewfill.images import format_of
+from viewfill.options import Options
+from viewfill.outputs import same_file
+
+_log = logging.getLogger("viewfill")
+
+_OPTION_COLUMNS = {option.name for option in fields(Options)}.union(*ARGUMENTS.values())
+_COLUMNS = {"photo", "mask", "references", "output", "command", "options"} | _OPTION_COLUMNS
+_REFERENCE_COLUMN = re.compile(r"references?_?\d*")
+_MISSPELT = 0.75  # an unknown column this like a known one is a slip, not the user's own notes
+_MOST_FAULTS = 10
+
+
+def read_jobs(file: Path, output: Path, **defaults: Any) -> Iterator[Job]:
+    """The jobs in a list, for a batch that writes to the folder `output`. A row's options override `defaults`.
+
+    Raises:
+        InputError: At the end, naming the lines that could not be read. `run_batch` starts no work before then.
+    """
+    folder = file.absolute().parent
+    beside_photos = same_file(output, folder)
+    defaults = read_options("fill", defaults, Path.cwd())
+    faults: list[str] = []
+    ignored: set[str] = set()
+    found = False
+    for line, row in read_rows(file, "photo"):
+        try:
+            if isinstance(row, InputError):
+                raise row
+            yield _job(_cells(row, ignored), folder, defaults, beside_photos)
+            found = True
+        except InputError as error:
+            faults.append(f"{file}, line {line}: {error}")
+            if len(faults) == _MOST_FAULTS:
+                break
+    if faults or not found:
+        raise InputError("\n".join(faults) or f"{file}: it lists no jobs. Add a row for each photo.")
+    if ignored:
+        _log.warning("%s: ignored the columns %s.", file, ", ".join(map(repr, sorted(ignored))))
+
+
+def _cells(row: Row, ignored: set[str]) -> dict[str, Any]:
+    """The row by column, with the cells of all its reference columns in one list. Adds other columns to `ignored`."""
+    cells: dict[str, Any] = {"references": []}
+    for name, cell in row:
+        if _REFERENCE_COLUMN.fullmatch(name):
+            cells["references"] += _listed(cell)
+        elif name in cells:
+            raise InputError(f"two columns are headed {name!r}. Remove one.")
+        elif name in _COLUMNS:
+            cells[name] = cell
+        elif name not in ignored:
+            if close := difflib.get_close_matches(name, _COLUMNS, n=1, cutoff=_MISSPELT):
+                raise InputError(f"there is no column {name!r}. Head it {close[0]!r}, or with something less alike.")
+            ignored.add(name)
+    return cells
+
+
+def _job(cells: dict[str, Any], folder: Path, defaults: Mapping[str, Any], beside_photos: bool) -> Job:
+    if "photo" not in cells:
+        raise InputError("it names no photo. Add one, or remove the row.")
+    photo = _path(cells["photo"])
+    command = str(cells.get("command", "fill")).lower()
+    options = _options(cells.get("options", {})) | {name: cells[name] for name in cells.keys() & _OPTION_COLUMNS}
+    options = {name: _value(value) for name, value in options.items()}
+    return Job(
+        photo=folder / photo,
+        output=_path(cells["output"]) if "output" in cells else _default_output(photo, folder, command, beside_photos),
+        mask=folder / _path(cells["mask"]) if "mask" in cells else None,
+        references=[file for name in cells["references"] for file in _files_at(folder / _path(name))],
+        command=command,
+        options=read_options(command, {**defaults, **options}, folder),
+    )
+
+
+def _path(cell: Any) -> Path:
+    if not isinstance(cell, str) or not cell.strip(" .") or re.search(r"[\0\r\n]", cell):
+        raise InputError(f"{cell!r:.60} is not a file's name. Check the row's cells and quotation marks.")
+    return Path(cell.replace("\\", "/"))  # a list made on Windows serves a cluster too
+
+
+def _default_output(photo: Path, folder: Path, command: str, beside_photos: bool) -> Path:
+    """The photo's path from the list, so that equal names in different folders stay apart; else its name alone."""
+    photo = Path(os.path.normpath(folder / photo))
+    name = photo.relative_to(folder) if photo.is_relative_to(folder) else Path(photo.name)
+    if not is_one_of(name, PICTURES_AND_CLIPS) or (command == "align" and not format_of(name).alpha):
+        name = name.with_suffix(".png")
+    return name.with_stem(f"{name.stem}-filled") if beside_photos else name
+
+
+def _files_at(path: Path) -> list[Path]:
+    return [file for file in walk(path) if is_one_of(file, PICTURES_AND_CLIPS)] if is_folder(path) else [path]
+
+
+def _listed(cell: Any) -> list[Any]:
+    cell = _value(cell)
+    if isinstance(cell, str):
+        return [name.strip() for name in re.split(r"[;|\r\n]", cell) if name.strip()]
+    return cell if isinstance(cell, list) else [cell]
+
+
+def _options(cell: Any) -> dict[str, Any]:
+    """From a JSON object, or from text such as "grow=4 effort=fast"."""
+    cell = _value(cell)
+    try:
+        pairs = cell.items() if isinstance(cell, dict) else [word.split("=", 1) for word in shlex.split(str(cell))]
+        options = {column_name(name): value for name, value in pairs}
+    except ValueError:
+        raise InputError(f'options must be like grow=4 effort=fast, or {{"grow": 4}}, not {cell!r:.60}.') from None
+    if len(options) < len(pairs):
+        raise InputError('an option is given twice. Give several values as a list: {"box": ["0,0,9,9", "20,0,9,9"]}.')
+    return options
+
+
+def _value(cell: Any) -> Any:
+    """A cell's text may be a JSON list or object, or a whole number as a table with gaps saves it: "4.0"."""
+    if not isinstance(cell, str):
+        return cell
+    if re.match(r'\{\s*["}]|\[\s*["\[\]]', cell):
+        try:
+            return json.loads(cell)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{cell!r:.60} is not JSON ({error.msg}). Check its quotation marks.") from None
+    return re.sub(r"^(\d+)\.0{1,2}$", r"\1", cell)

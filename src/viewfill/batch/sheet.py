@@ -1,0 +1,86 @@
+"""review.html: the least confident results, before and after, on one page that loads nothing and runs no script."""
+
+import base64
+import bisect
+import html
+import string
+import urllib.parse
+from importlib import resources
+from pathlib import Path
+
+from viewfill import __version__
+from viewfill.batch.job import Job, seen_from
+from viewfill.batch.pool import Pool, stream
+from viewfill.batch.processes import Failure
+from viewfill.batch.tally import Tally
+from viewfill.batch.work import Account
+from viewfill.boxes import Box
+from viewfill.images import encode_preview, load_picture
+from viewfill.outputs import write_file
+from viewfill.report import percent
+
+MOST_RESULTS = 48
+MOST_FAILURES = 100
+_SIDE = 360
+_MARGIN = 0.3  # of the hole's longer side
+
+
+class Sheet:
+    """Keeps only what it will show, however many jobs it is told of."""
+
+    def __init__(self) -> None:
+        self._results: list[tuple[Job, Account]] = []
+        self._failures: list[tuple[Job, Failure]] = []
+
+    def consider(self, job: Job, outcome: Account | Failure) -> None:
+        if isinstance(outcome, Account):
+            bisect.insort(self._results, (job, outcome), key=lambda result: (result[1].confidence, result[0].output))
+            del self._results[MOST_RESULTS:]
+        elif len(self._failures) < MOST_FAILURES:
+            self._failures.append((job, outcome))
+
+    def write(self, file: Path, tally: Tally, pool: Pool) -> None:
+        close_ups = {job.output: pair for (job, _), pair in stream(pool, _close_ups, self._results)}
+        failures = [
+            f"<li><b>{html.escape(str(job.photo))}</b><br>{html.escape(failure.reason)}</li>"
+            for job, failure in self._failures
+        ]
+        if tally.failed > len(failures):
+            failures.append(f"<li>{tally.failed - len(failures)} more are in report.jsonl.</li>")
+        template = string.Template((resources.files(__package__) / "sheet.html").read_text(encoding="utf-8"))
+        page = template.substitute(
+            tally=tally,
+            count=len(self._results),
+            cards="\n".join(_card(job, account, close_ups[job.output], file.parent) for job, account in self._results),
+            failures="\n".join(["<h2>Failed</h2>", "<ul>", *failures, "</ul>"]) if failures else "",
+            version=__version__,
+        )
+        write_file(file, page.encode(errors="replace"))  # a file's name may hold bytes that are no text
+
+
+def _close_ups(result: tuple[Job, Account]) -> list[bytes]:
+    """JPEGs of the hole's surroundings, before and after. Where the job changed the size, of the whole pictures."""
+    job, account = result
+    pictures = [load_picture(job.photo), load_picture(job.output)]
+    if account.box and pictures[0].size == pictures[1].size:
+        x, y, width, height = account.box
+        window = Box(x, y, x + width, y + height).grown(_MARGIN * max(width, height, _SIDE / 2))
+        window &= Box.of_size(pictures[0].size)
+        pictures = [picture.with_pixels(picture.pixels[window.slices]) for picture in pictures]
+    return [encode_preview(picture, picture.size_within(_SIDE)) for picture in pictures]
+
+
+def _card(job: Job, account: Account, close_ups: list[bytes] | Failure, folder: Path) -> str:
+    name = seen_from(folder, job.output)
+    link = urllib.parse.quote(Path(name).as_posix(), errors="surrogateescape")
+    sources = ", ".join(f"{percent(share)} {Path(source).name}" for source, share in account.shares.items() if share)
+    lines = [f"Confidence {account.confidence:.2f}. {sources}", *account.warnings]
+    if isinstance(close_ups, Failure):
+        pair = html.escape(close_ups.reason)
+    else:
+        pair = "".join(
+            f'<img alt="{label}" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
+            for label, jpeg in zip(("Before", "After"), close_ups, strict=True)
+        )
+    caption = "<br>".join([f'<a href="./{link}">{html.escape(name)}</a>', *map(html.escape, lines)])
+    return f'<figure><div class="pair">{pair}</div><figcaption>{caption}</figcaption></figure>'
