@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,10 +30,15 @@ def kernel(function: Function) -> Function:
 
 
 class _DiskCache(FunctionCache):
-    """Numba's cache, proof against several first runs at once and against a full disk."""
+    """Numba's cache, but quicker to load, and proof against several first runs at once and against a full disk."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        found = super().load_overload(sig, target_context)
+        # Numba's own version first loads its whole compiler, for 0.3 s. Cached code needs only the runtime.
+        rtsys.initialize(target_context)
+        try:
+            found = self._load_overload(sig, target_context)
+        except OSError:  # such as another user's files
+            found = None
         # Two processes can claim one numbered file for different argument types.
         if found is not None and tuple(found.signature.args) == tuple(sig):
             return found

@@ -50,7 +50,11 @@ def _listed(sources: Any) -> list[PictureSource]:
         return []
     if isinstance(sources, np.ndarray):
         return list(sources) if sources.ndim == 4 else [sources]
-    return list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str | bytes) else [sources]
+    return (
+        list(sources)
+        if isinstance(sources, Iterable) and not isinstance(sources, str | bytes | bytearray)
+        else [sources]
+    )
 
 
 def _is_file(source: PictureSource, path: Path | None) -> bool:

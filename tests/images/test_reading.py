@@ -25,6 +25,12 @@ def test_pictures_are_read_as_they_display(kind, orientation):
         assert error(picture.pixels, expected) < 3
 
 
+def test_exif_after_a_pngs_pixels_still_turns_it():
+    png, chunk = file_bytes(scene(), "PNG"), b"eXIf" + exif_with({274: 8})[6:]
+    late = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    np.testing.assert_array_equal(load_picture(png[:-12] + late + png[-12:]).pixels, np.rot90(scene()))
+
+
 @each("mode, channels", [("1", 1), ("L", 1), ("LA", 2), ("P", 3), ("RGB", 3), ("RGBA", 4), ("I;16", 1)])
 def test_files_and_pil_images_agree(mode, channels):
     image = (

@@ -182,6 +182,16 @@ def test_png_keeps_its_gamma_and_its_author():
     assert stripped["gamma"] == 1.0 and "Author" not in stripped
 
 
+def test_png_metadata_is_found_in_every_kind_of_text():
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_text("Cl\xe9", "a keyword in Latin-1")
+    chunks.add_text("Raw profile type exif", f"\nexif\n{len(EXIF)}\n{EXIF.hex(chr(10), 36)}", zip=True)
+    chunks.add_itxt("XML:com.adobe.xmp", xmp().decode(), zip=True)
+    file = encode(load_picture(file_bytes(scene(), "PNG", pnginfo=chunks)), PNG)
+    assert opened(file).getexif()[271] == "Acme" and b"xmp:Label" in load_picture(file).metadata.xmp
+    assert opened(file).size == (48, 64) and b"Raw profile" not in file
+
+
 def test_heic_colour_tags_are_kept():
     hdr = load_picture(file_bytes(scene(), "HEIF", color_primaries=9, transfer_characteristics=16))
     assert load_picture(encode(hdr, HEIC)).metadata.cicp == (9, 16)

@@ -30,7 +30,7 @@ _COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status. A command returns its own, or None for success."""
     try:
-        command, bound, _ = _app().parse_args(arguments, print_error=False, exit_on_error=False)
+        command, bound, _ = build_app().parse_args(arguments, print_error=False, exit_on_error=False)
         return command(*bound.args, **bound.kwargs) or DONE
     except UnknownCommandError:  # whose own message imports every command
         return _fail(f"Begin with a command: {', '.join(_COMMANDS)}.", BAD_INPUT)
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{cause}\nThis is unexpected. The same call from Python shows where it arose.", FAILED)
 
 
-def _app() -> App:
+def build_app() -> App:
     app = App(
         name="viewfill",
         help="Remove things from photos by recovering what was behind them from other photos.",

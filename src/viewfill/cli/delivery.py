@@ -1,5 +1,7 @@
 """Running one job and writing its files."""
 
+import atexit
+import gc
 import itertools
 import sys
 import time
@@ -27,6 +29,7 @@ def deliver(
     needs_alpha: bool = False,
 ) -> None:
     """Check every output path, call `job(photo, **options)`, write all the files or none, and say what was done."""
+    _spare_the_collector()
     out = out or OutputFlags()
     options = keywords(*groups, out)
     inputs = [photo, *filter(None, other_inputs), *_files_in(Options.from_keywords(options))]
@@ -63,6 +66,12 @@ def deliver(
         say(warning, sys.stderr)
     if not out.quiet:
         say(f"{path}: {result.summary()}")
+
+
+def _spare_the_collector() -> None:
+    """Imports make many objects and no garbage. Searching them, then again at exit, is a fifth of a short run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _files_in(options: Options) -> list[Path]:

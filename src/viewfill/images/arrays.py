@@ -1,7 +1,5 @@
 """Pictures that are already in memory: NumPy arrays and PIL images."""
 
-import contextlib
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from viewfill.errors import InputError
 from viewfill.images.colour import ColourSpace
 from viewfill.images.metadata import described
 from viewfill.images.picture import Picture
+from viewfill.images.vips import to_array, to_vips, upright
 from viewfill.options import check_size
 
 _TYPES = (np.uint8, np.uint16, np.float32, np.float64)
@@ -33,8 +32,6 @@ def from_array(array: Array, name: str) -> Picture:
 
 def from_pil(image: Any, name: str) -> Picture:
     """A PIL image, turned upright, with its profile and metadata."""
-    from PIL import Image
-
     check_size(name, image.size)
     if 0 in image.size:
         raise InputError(f"{name}: the picture has no pixels.")
@@ -46,11 +43,7 @@ def from_pil(image: Any, name: str) -> Picture:
     array = np.array(converted)
     if converted.mode == "I":
         array = array.clip(0, 65535).astype(np.uint16)
-    orientation = 1
-    # Pillow warns of or refuses junk in EXIF, which viewers take to mean upright.
-    with contextlib.suppress(ValueError, SyntaxError, OSError), warnings.catch_warnings(action="ignore"):
-        orientation = image.getexif().get(Image.ExifTags.Base.Orientation, 1)
-    pixels = _plain(_upright(array, orientation), name)
+    pixels = _plain(array, name)
     xmp = image.info.get("xmp")
     space, metadata = described(
         4 if converted.mode == "CMYK" else 3 if pixels.shape[2] >= 3 else 1,
@@ -59,6 +52,8 @@ def from_pil(image: Any, name: str) -> Picture:
         xmp=xmp.encode() if isinstance(xmp, str) else xmp,
         lossless=image.format in (None, "PNG", "TIFF", "BMP", "GIF"),
     )
+    if metadata.exif and metadata.exif.orientation > 1:
+        pixels = to_array(upright(to_vips(pixels, space.channels), metadata.exif.orientation))
     path = Path(name) if getattr(image, "filename", None) == name else None
     return Picture(name, (pixels.shape[1], pixels.shape[0]), space, lambda _: pixels, metadata, path)
 
@@ -84,9 +79,3 @@ def _working_mode(image: Any) -> str:
     if image.mode.startswith("I"):
         return "I"
     return ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
-
-
-def _upright(stored: Array, orientation: object) -> Array:
-    """Apply an EXIF orientation."""
-    turned = stored.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else stored
-    return turned[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

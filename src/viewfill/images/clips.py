@@ -44,9 +44,7 @@ def choose_frames(file: Path | bytes, name: str) -> tuple[Picture, ...]:
 def _opened(file: Path | bytes, name: str) -> Iterator[cv2.VideoCapture]:
     # Through a stream, because FFmpeg reads "%d" and "scheme:" in a file's name as instructions.
     with file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as stream:
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         clip = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [])
-        cv2.utils.logging.setLogLevel(level)
         try:
             if not clip.isOpened():
                 raise _damaged(name)
@@ -57,7 +55,7 @@ def _opened(file: Path | bytes, name: str) -> Iterator[cv2.VideoCapture]:
 
 
 def _damaged(name: str) -> InputError:
-    return InputError(f"{name}: the clip is damaged, cut short or in an unknown codec. Export it again as H.264 MP4.")
+    return InputError(f"{name}: the clip is damaged or in an unknown codec. Export it again as H.264 MP4.")
 
 
 def _middle(span: Array) -> Array:

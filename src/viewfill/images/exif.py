@@ -20,14 +20,15 @@ _WIDTHS |= {10: (4, 2), 11: (4, 1), 12: (8, 1), 13: (4, 1)}
 
 _SUBFILE_TYPE, _COMPRESSION, _ORIENTATION, _DNG_VERSION = 254, 259, 274, 50706
 _CAMERA, _GPS, _INTEROPERABILITY = 34665, 34853, 40965
-_WIDTH, _HEIGHT, _FOCAL_35MM = 40962, 40963, 41989
+_MAKER_NOTE, _WIDTH, _HEIGHT, _FOCAL_35MM = 37500, 40962, 40963, 41989
 _CHILDREN = {None: (_CAMERA, _GPS), _CAMERA: (_INTEROPERABILITY,)}
 # The first directory also lays out a TIFF's pixels, layers and previews. Only these tags of it describe the photo.
-_DESCRIPTIVE = {269, 270, 271, 272, 282, 283, 285, 296, 305, 306, 315, 316, 18246, 18249, 33432, _CAMERA, _GPS}
-_DESCRIPTIVE |= set(range(40091, 40096))  # Windows' title, comment, author, keywords and subject
+_DESCRIPTIVE = {269, 270, 271, 272, 282, 283, 285, 296, 305, 306, 315, 316, 318, 319, 529, 531, 33432, _CAMERA, _GPS}
+_DESCRIPTIVE |= {18246, 18249, *range(40091, 40096)}  # Windows' rating, title, comment, author, keywords and subject
 _LOSSY_COMPRESSIONS = (6, 7)  # JPEG inside TIFF
 _PICTURE_STARTS = b"\xff\xd8\xff", b"\xd8\xff\xdb", b"\x89PNG"  # some maker notes blank their JPEG's first byte
 _LONGEST_VALUE = 1 << 24
+_MOST_PADDING = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Tag:
     kind: int
     count: int
     content: bytes  # in the byte order of the block that it came from
+    place: int = 0  # where in that block it lay
 
 
 Directory: TypeAlias = dict[int, "Tag | Directory"]
@@ -60,9 +62,14 @@ class Exif:
         return Exif(order, _read_directory(block, order, struct.unpack_from(order + "I", block, 4)[0], None))
 
     @property
+    def orientation(self) -> int:
+        """1 to 8. Viewers take anything else to mean upright."""
+        orientation = self._number(self.tags, _ORIENTATION) or 1
+        return orientation if orientation <= 8 else 1
+
+    @property
     def focal_35mm(self) -> int | None:
-        camera = self.tags.get(_CAMERA)
-        return self._number(camera, _FOCAL_35MM) if isinstance(camera, dict) else None
+        return self._number(_camera(self.tags), _FOCAL_35MM)
 
     @property
     def is_camera_raw(self) -> bool:
@@ -77,14 +84,20 @@ class Exif:
         """The tags for an edited, upright picture of this size, without any that holds a picture."""
         tags = _without_pictures({number: tag for number, tag in self.tags.items() if number in _DESCRIPTIVE})
         tags[_ORIENTATION] = Tag(_SHORT, 1, struct.pack(self.order + "H", 1))
-        if isinstance(camera := tags.get(_CAMERA), dict):
+        if camera := _camera(tags):
             camera[_WIDTH], camera[_HEIGHT] = (Tag(_LONG, 1, struct.pack(self.order + "I", side)) for side in size)
         return Exif(self.order, tags)
 
     def block(self) -> bytes:
         """As JPEG and its kin store it."""
-        start = (b"II*\0" if self.order == "<" else b"MM\0*") + struct.pack(self.order + "I", 8)
-        return HEADER + start + _write_directory(self.tags, self.order, len(start))
+        # Many maker notes hold offsets from the start of the block, so the note stays where it was.
+        note = _camera(self.tags).get(_MAKER_NOTE)
+        pinned = note if isinstance(note, Tag) and 8 <= note.place <= _MOST_PADDING else None
+        lead = bytes(pinned.place - 8) + pinned.content if pinned else b""
+        lead += bytes(len(lead) % 2)
+        start = 8 + len(lead)
+        signature = (b"II*\0" if self.order == "<" else b"MM\0*") + struct.pack(self.order + "I", start)
+        return HEADER + signature + lead + _write_directory(self.tags, self.order, start, pinned)
 
     def added_to(self, tiff: bytes) -> bytes:
         """A TIFF file with these tags too, by way of a new first directory at its end."""
@@ -103,6 +116,11 @@ class Exif:
         return None
 
 
+def _camera(tags: Directory) -> Directory:
+    camera = tags.get(_CAMERA)
+    return camera if isinstance(camera, dict) else {}
+
+
 def _read_directory(block: bytes | mmap.mmap, order: str, start: int, parent: int | None) -> Directory:
     """Entries that are malformed, or that point outside the block, are skipped."""
     directory: Directory = {}
@@ -119,22 +137,24 @@ def _read_directory(block: bytes | mmap.mmap, order: str, start: int, parent: in
             length = values * _WIDTHS[kind][0] * _WIDTHS[kind][1]
             place = entry + 8 if length <= 4 else offset
             if length <= min(_LONGEST_VALUE, allowance, len(block) - place):
-                directory[number] = Tag(kind, values, block[place : place + length])
+                directory[number] = Tag(kind, values, block[place : place + length], place)
                 allowance -= length
     return directory
 
 
-def _write_directory(directory: Directory, order: str, start: int) -> bytes:
-    """The directory and its values, to be placed at the even offset `start`."""
+def _write_directory(directory: Directory, order: str, start: int, pinned: Tag | None = None) -> bytes:
+    """The directory and its values, to be placed at the even offset `start`. The pinned tag's value is elsewhere."""
     entries = struct.pack(order + "H", len(directory))
     values = b""
     for number, tag in sorted(directory.items()):
         place = start + 2 + 12 * len(directory) + 4 + len(values)
         if isinstance(tag, dict):
             entries += struct.pack(order + "HHII", number, _LONG, 1, place)
-            values += _write_directory(tag, order, place)
+            values += _write_directory(tag, order, place, pinned)
         elif len(tag.content) <= 4:
             entries += struct.pack(order + "HHI4s", number, tag.kind, tag.count, tag.content)
+        elif tag is pinned:
+            entries += struct.pack(order + "HHII", number, tag.kind, tag.count, tag.place)
         else:
             entries += struct.pack(order + "HHII", number, tag.kind, tag.count, place)
             values += tag.content + bytes(len(tag.content) % 2)

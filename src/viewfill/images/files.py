@@ -14,14 +14,14 @@ import pyvips
 
 from viewfill.arrays import Array
 from viewfill.errors import InputError
-from viewfill.images import colour, containers
+from viewfill.images import colour, containers, png
 from viewfill.images.arrays import check_range
 from viewfill.images.containers import Content
 from viewfill.images.exif import Exif
 from viewfill.images.formats import AVIF, HEIC, JPEG, PNG, TIFF, WEBP, Format, identify, is_clip
-from viewfill.images.metadata import described, iptc_from_photoshop
+from viewfill.images.metadata import Metadata, described, iptc_from_photoshop
 from viewfill.images.picture import Picture
-from viewfill.images.vips import dots_per_inch, get_blob, to_array
+from viewfill.images.vips import dots_per_inch, get_blob, to_array, upright
 from viewfill.options import check_size
 
 _LOADERS = {JPEG: "jpegload", PNG: "pngload", TIFF: "tiffload", WEBP: "webpload", AVIF: "heifload", HEIC: "heifload"}
@@ -35,7 +35,7 @@ def open_picture(file: Path | bytes, name: str) -> Picture:
     """Read the header and the metadata. A path is read again for the pixels, so that no bytes are held meanwhile."""
     with contents(file, name) as content, _decoding(name):
         kind = _identify(content, name)
-        picture = _open_heic(file, name) if kind is HEIC else _open_with_vips(file, name, kind)
+        picture = _open_heic(file, name) if kind is HEIC else _open_with_vips(file, name, kind, content)
         check_size(name, picture.size)
         picture = _with_container_facts(picture, content, kind)
     return replace(picture, path=file if isinstance(file, Path) else None)
@@ -91,47 +91,46 @@ def _load(file: Path | bytes, kind: Format, **options: Any) -> pyvips.Image:
         source = pyvips.Source.new_from_file(os.fsencode(file))
     else:
         source = pyvips.Source.new_from_memory(file)
-    return getattr(pyvips.Image, f"{_LOADERS[kind]}_source")(source, fail_on="error", memory=True, **options)
+    return getattr(pyvips.Image, f"{_LOADERS[kind]}_source")(source, fail_on="error", **options)
 
 
-def _open_with_vips(file: Path | bytes, name: str, kind: Format) -> Picture:
-    header = _load(file, kind).copy()
+def _open_with_vips(file: Path | bytes, name: str, kind: Format, content: Content) -> Picture:
+    header = _load(file, kind)
     channels = _CHANNELS.get(header.interpretation, 0)
     if not channels or header.bands - channels not in (0, 1) or header.format not in ("uchar", "ushort", "float"):
         raise InputError(f"{name}: its pixels are of an unusual kind. Convert it to 8- or 16-bit grey, RGB or CMYK.")
-    upright = header.autorot()
-    size = upright.width, upright.height
+    space, metadata = _described_by_vips(header, channels, kind, content)
+    orientation = header.get("orientation") if header.get_typeof("orientation") else 1
+    if kind is PNG and metadata.exif:
+        orientation = metadata.exif.orientation
+    size = (header.height, header.width) if orientation > 4 else (header.width, header.height)
     # Only a turn needs the stored picture whole in memory beside the upright one.
-    access = "random" if header.get_typeof("orientation") and header.get("orientation") > 2 else "sequential"
+    access = {"memory": True} if orientation > 2 else {"access": "sequential"}
 
     def decode(most: int) -> Array:
         shrink = max(n for n in (1, 2, 4, 8) if n <= most and size[0] % n == size[1] % n == 0) if kind is JPEG else 1
         with _decoding(name):
-            image = _load(file, kind, access=access, **({"shrink": shrink} if shrink > 1 else {})).autorot()
+            image = upright(_load(file, kind, **access, **({"shrink": shrink} if shrink > 1 else {})), orientation)
             if (image.width * shrink, image.height * shrink) != size:
                 raise InputError(f"{name}: the file changed while it was in use. Try again.")
             return check_range(to_array(image), name)
 
-    iptc = get_blob(header, "iptc-data")
-    space, metadata = described(
-        channels,
-        profile=get_blob(header, "icc-profile-data"),
-        exif=get_blob(header, "exif-data") or _raw_profile(header, "exif"),
-        xmp=get_blob(header, "xmp-data") or _raw_profile(header, "xmp"),
-        iptc=iptc_from_photoshop(iptc) if iptc and kind is JPEG else iptc,
-        bits=header.get("bits-per-sample") if kind is AVIF else None,
-        dots_per_inch=dots_per_inch(upright),
-    )
     return Picture(name, size, space, decode, metadata)
 
 
-def _raw_profile(png: pyvips.Image, kind: str) -> bytes | None:
-    """ImageMagick and GIMP keep a PNG's metadata as text: its kind, its length, then hexadecimal."""
-    for field in png.get_fields():
-        if field.endswith(f"Raw profile type {kind}"):
-            with contextlib.suppress(ValueError):
-                return bytes.fromhex("".join(png.get(field).split()[2:]))
-    return None
+def _described_by_vips(
+    header: pyvips.Image, channels: int, kind: Format, content: Content
+) -> tuple[colour.ColourSpace, Metadata]:
+    iptc = get_blob(header, "iptc-data")
+    return described(
+        channels,
+        profile=get_blob(header, "icc-profile-data"),
+        exif=png.exif(content) if kind is PNG else get_blob(header, "exif-data"),
+        xmp=png.xmp(content) if kind is PNG else get_blob(header, "xmp-data"),
+        iptc=iptc_from_photoshop(iptc) if iptc and kind is JPEG else iptc,
+        bits=header.get("bits-per-sample") if kind is AVIF else None,
+        dots_per_inch=dots_per_inch(header),
+    )
 
 
 def _open_heic(file: Path | bytes, name: str) -> Picture:
@@ -161,7 +160,7 @@ def _open_heic(file: Path | bytes, name: str) -> Picture:
 def _with_container_facts(picture: Picture, content: Content, kind: Format) -> Picture:
     space, metadata = picture.space, replace(picture.metadata, format=kind, lossless=kind in (PNG, TIFF))
     if kind is PNG:
-        metadata = replace(metadata, png_chunks=containers.png_chunks(content))
+        metadata = replace(metadata, png_chunks=png.plain_chunks(content))
     elif kind is WEBP:
         metadata = replace(metadata, lossless=containers.is_lossless_webp(content))
     elif kind is TIFF and (tags := Exif.read(content)):

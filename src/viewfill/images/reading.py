@@ -9,6 +9,7 @@ import numpy as np
 from viewfill.errors import InputError
 from viewfill.images.arrays import from_array, from_pil
 from viewfill.images.clips import choose_frames
+from viewfill.images.containers import is_whole_clip
 from viewfill.images.files import contents, open_picture
 from viewfill.images.formats import is_clip
 from viewfill.images.picture import Picture
@@ -38,9 +39,10 @@ def load_frames(source: PictureSource, name: str | None = None) -> tuple[Picture
     if (file := _as_file(source)) is not None:
         name = name_of(source, name or "the clip")
         with contents(file, name) as content:
-            head = content[:64]
-        if is_clip(head):
-            return choose_frames(file, name)
+            if is_clip(content[:64]):
+                if not is_whole_clip(content):
+                    raise InputError(f"{name}: the clip is cut short. Copy or export it again.")
+                return choose_frames(file, name)
     return (load_picture(source, name),)
 
 

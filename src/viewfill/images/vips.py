@@ -25,6 +25,13 @@ def to_array(image: pyvips.Image) -> Array:
     return image.numpy().reshape(image.height, image.width, image.bands)
 
 
+def upright(stored: pyvips.Image, orientation: int) -> pyvips.Image:
+    """Apply an EXIF orientation."""
+    image = stored.copy()
+    image.set_type(pyvips.GValue.gint_type, "orientation", orientation)
+    return image.autorot()
+
+
 def dots_per_inch(image: pyvips.Image) -> tuple[float, float]:
     """Or 72, for a file that does not say: libvips then reports one pixel a millimetre."""
     return (72, 72) if image.xres == 1 else (image.xres * _INCH, image.yres * _INCH)

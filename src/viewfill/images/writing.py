@@ -9,8 +9,9 @@ import numpy as np
 import pyvips
 
 from viewfill.arrays import Array, white
-from viewfill.images import containers
+from viewfill.images import containers, png
 from viewfill.images.colour import SRGB, to_depth
+from viewfill.images.exif import HEADER
 from viewfill.images.formats import AVIF, FORMATS, HEIC, JPEG, PNG, TIFF, WEBP, Format
 from viewfill.images.metadata import Metadata, iptc_to_photoshop
 from viewfill.images.picture import Picture
@@ -29,27 +30,25 @@ def encode(picture: Picture, kind: Format, quality: int | None = None, strip_met
     if kind is HEIC:
         return _encode_heic(picture, quality, lossless)
 
-    metadata = picture.metadata
+    metadata, exif = picture.metadata, picture.metadata.exif
     image = _with_metadata(picture, kind)
-    # Unless told, libvips makes up an EXIF block for a picture that had none.
-    keep = "all" if metadata.exif else "icc:xmp:iptc"
+    # libvips drops the EXIF tags that it does not know, and invents some, so where we can, we add EXIF ourselves.
+    keep = "all" if exif and kind in (WEBP, AVIF) else "icc:xmp:iptc"
     if kind is JPEG:
-        jpeg = image.jpegsave_buffer(Q=quality, keep=keep)
-        is_plain = not metadata.exif and picture.space.channels != 4  # JFIF has no CMYK
-        return containers.with_jfif_header(jpeg, metadata.dots_per_inch) if is_plain else jpeg
+        segments = containers.jfif_segment(metadata.dots_per_inch) if picture.space.channels < 4 else b""  # not CMYK
+        segments += containers.exif_segment(exif.block()) if exif else b""
+        return containers.with_segments(image.jpegsave_buffer(Q=quality, keep=keep), segments)
     if kind is PNG:
-        return containers.with_png_chunks(
-            image.pngsave_buffer(compression=3, filter="up", keep=keep), metadata.png_chunks
-        )
+        chunks = metadata.png_chunks + (png.chunk(b"eXIf", exif.block().removeprefix(HEADER)) if exif else b"")
+        return png.with_chunks(image.pngsave_buffer(compression=3, filter="up", keep=keep), chunks)
+    if kind is TIFF:
+        tiff = image.tiffsave_buffer(compression="deflate", level=3, resunit="inch", keep=keep)
+        return exif.added_to(tiff) if exif else tiff
+    set_blob(image, "exif-data", exif.block() if exif else None)
     if kind is WEBP:
         return image.webpsave_buffer(Q=quality, lossless=lossless, exact=True, smart_subsample=True, keep=keep)
-    if kind is AVIF:
-        bits = _bits(picture)
-        return image.heifsave_buffer(
-            compression="av1", Q=quality, lossless=lossless, bitdepth=bits, effort=2, keep=keep
-        )
-    tiff = image.tiffsave_buffer(compression="deflate", level=3, resunit="inch", keep=keep)
-    return metadata.exif.added_to(tiff) if metadata.exif else tiff
+    bits = _bits(picture)
+    return image.heifsave_buffer(compression="av1", Q=quality, lossless=lossless, bitdepth=bits, effort=2, keep=keep)
 
 
 def losses(picture: Picture, kind: Format, strip_metadata: bool = False) -> list[str]:
@@ -99,7 +98,7 @@ def _fitted(picture: Picture, kind: Format, strip_metadata: bool) -> tuple[Pictu
 def _fitted_metadata(picture: Picture, kind: Format, strip: bool) -> tuple[Metadata, list[str]]:
     metadata = picture.metadata
     if strip:
-        colour_chunks = containers.png_chunks(metadata.png_chunks, with_text=False)
+        colour_chunks = png.plain_chunks(metadata.png_chunks, with_text=False)
         metadata = replace(metadata, exif=None, xmp=None, iptc=None, png_chunks=colour_chunks)
     exif = metadata.exif.describing(picture.size) if metadata.exif else None
     xmp, damaged = None, metadata.damaged
@@ -141,7 +140,6 @@ def _with_metadata(picture: Picture, kind: Format) -> pyvips.Image:
     metadata = picture.metadata
     image = to_vips(picture.pixels, picture.space.channels, picture.space.profile)
     image = with_dots_per_inch(image, metadata.dots_per_inch)
-    set_blob(image, "exif-data", metadata.exif.block() if metadata.exif else None)
     set_blob(image, "xmp-data", metadata.xmp)
     set_blob(image, "iptc-data", iptc_to_photoshop(metadata.iptc) if metadata.iptc and kind is JPEG else metadata.iptc)
     return image

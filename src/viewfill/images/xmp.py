@@ -12,7 +12,7 @@ _ATTACHMENTS = re.compile(
 )
 # The pixels are written upright, so a recorded orientation would turn them twice.
 _STALE_PROPERTIES = re.compile(r"Thumbnails|PageInfo|Orientation|MotionPhoto.*|MicroVideo.*")
-_ENCODED_DATA = re.compile(r"[A-Za-z0-9+/=\r\n]{200,}")
+_ENCODED_DATA = re.compile(r"([A-Za-z0-9+/]{60,76}\s*){3}")  # three lines of base64, wrapped or not
 
 
 def without_pictures(packet: bytes) -> bytes | None:
@@ -40,5 +40,5 @@ def _is_unwanted(node: minidom.Attr | minidom.Element, value: str) -> bool:
     return bool(
         _ATTACHMENTS.search(node.namespaceURI or "")
         or _STALE_PROPERTIES.fullmatch(node.localName or "")
-        or _ENCODED_DATA.search(value.strip())
+        or _ENCODED_DATA.search(value)
     )
