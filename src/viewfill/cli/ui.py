@@ -1,0 +1,48 @@
+"""`viewfill ui`: the editor and the HTTP API."""
+
+import contextlib
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from viewfill.cli.terminal import say
+from viewfill.outputs import same_file
+
+
+def ui(
+    photo: Path | None = None,
+    /,
+    *references: Path,
+    port: int | None = None,
+    host: str = "127.0.0.1",
+    token: Annotated[str | None, Parameter(env_var="VIEWFILL_TOKEN")] = None,
+    browser: bool = True,
+) -> None:
+    """Start the editor and the HTTP API. Ctrl+C stops them.
+
+    Args:
+        photo: A photo to open.
+        references: Other photos, or MP4 or MOV clips, of the same scene.
+        port: By default 8080, or any free port if that is taken. 0 is any free port.
+        host: The address to listen on. Any but this machine's own needs a token.
+        token: A secret of 16 characters or more that every request must bear.
+        browser: Open the editor in a browser, when started from a terminal.
+    """
+    from viewfill.web.server import Server
+
+    server = Server(host, port, token)
+    project = None
+    if photo:
+        project = server.shelf.open_files([photo, *(path for path in references if not same_file(path, photo))]).id
+    link = server.link(project)
+    say(f"The editor is at {link}")
+    say("Ctrl+C stops it, and discards what has not been downloaded.")
+    sys.stdout.flush()
+    if browser and sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()  # some browsers do not return
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run()

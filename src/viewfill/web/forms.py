@@ -1,0 +1,113 @@
+"""The requests' fields. An option's name, default, meaning and checks are those of `Options`.
+
+`depth` and `weights` name paths on the server, so no form has them.
+"""
+
+import re
+from typing import Annotated, Any, Literal
+
+from fastapi import UploadFile
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from viewfill.options import Effort, HoleSide, Method, Options
+
+_MEANINGS = dict(re.findall(r"^\s+(\w+): (.+)$", Options.__doc__ or "", re.MULTILINE))
+_NAMING_A_REFERENCE = "The file's name begins with the reference's number from 1, or its file name, and '='."
+
+
+def _sent_as_file(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError("send the file itself, not its name or path")
+    return value
+
+
+File = Annotated[UploadFile, BeforeValidator(_sent_as_file)]
+
+
+def option(name: str) -> Any:
+    default = getattr(Options, name)
+    return Field([] if default == () else default, description=_MEANINGS.get(name))
+
+
+class Form(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+    def options(self) -> dict[str, Any]:
+        """The fields that are the library's options, as keywords."""
+        return {name: value for name, value in self if name in Options.__dataclass_fields__}
+
+
+class Delivery(Form):
+    """What to send back."""
+
+    output: Literal["picture", "mask", "layer", "report"] = "picture"
+    """The result; what was filled, white on black; the fill alone on a transparent layer; or the report, as JSON."""
+    format: str | None = None
+    """jpg, png, tif, webp, avif or heic. By default the photo's own, and PNG for a mask or a layer."""
+    quality: int | None = option("quality")
+    strip_metadata: bool = option("strip_metadata")
+
+
+class JobForm(Delivery):
+    effort: Effort = option("effort")
+    seed: int = option("seed")
+    patch_size: int | None = option("patch_size")
+
+
+class SceneForm(JobForm):
+    photo: File
+    """The photo: JPEG, PNG, TIFF, WebP, AVIF or HEIC."""
+    references: list[File] = Field([])
+    """Other photos, or MP4 or MOV clips, of the same scene."""
+    avoid: list[File] = Field(
+        [], description=f"Masks never to copy from: of the photo, or of a reference. {_NAMING_A_REFERENCE}"
+    )
+    prefer: list[File] = Field(
+        [], description=f"Masks of the photo where a reference is to be used. {_NAMING_A_REFERENCE}"
+    )
+    points: list[File] = Field(
+        [], description=f"Text with a match a line: photo x, y, reference x, y. {_NAMING_A_REFERENCE}"
+    )
+    method: Method = option("method")
+    polish: bool = option("polish")
+    focal: float | None = option("focal")
+    max_synthesised: float | None = option("max_synthesised")
+
+
+class FillForm(SceneForm):
+    mask: File | None = None
+    """The hole. With no mask, box or mask_color, the photo's transparent pixels are the hole."""
+    hole: HoleSide | None = option("hole")
+    box: list[str] = option("box")
+    mask_color: list[str] = option("mask_color")
+    color_tolerance: int | None = option("color_tolerance")
+    grow: int | None = option("grow")
+    with_shadow: bool = option("with_shadow")
+
+
+class CleanForm(SceneForm):
+    references: list[File]
+    """Other photos, or MP4 or MOV clips, of the same scene. Two or more work best."""
+    keep: File | None = None
+    """A mask of what must stay, such as the photo's subject."""
+    hole: HoleSide | None = option("hole")
+
+
+class ExtendForm(SceneForm):
+    left: int = 0
+    """Pixels to add on the left."""
+    right: int = 0
+    """Pixels to add on the right."""
+    top: int = 0
+    """Pixels to add above."""
+    bottom: int = 0
+    """Pixels to add below."""
+
+
+class TextureForm(JobForm):
+    sample: File
+    """A picture of the texture alone."""
+    size: str
+    """WxH of the result, such as 1024x1024."""
+    tile: bool = False
+    """Make opposite edges join."""

@@ -1,0 +1,68 @@
+// Which part of a picture a pane shows. Screen points are CSS pixels from the pane's corner. Picture points have
+// whole numbers at the centres of pixels, as on the server.
+
+const MOST_ZOOM = 32;
+const MOST_FITTED_SCALE = 2;
+
+export class Camera {
+  scale = 1; // CSS pixels to a pixel of the picture
+  corner = [0, 0]; // of the picture, on the screen
+  isFitted = true; // if so, it is fitted again when the pane changes size
+  #size = [1, 1];
+  #frame = new DOMRect(0, 0, 1, 1);
+
+  /** 1 when a pixel of the picture covers exactly one of the display's. */
+  get zoom() {
+    return this.scale * devicePixelRatio;
+  }
+
+  get centre() {
+    return [this.#frame.x + this.#frame.width / 2, this.#frame.y + this.#frame.height / 2];
+  }
+
+  get #fittedScale() {
+    const scale = Math.min(this.#frame.width / this.#size[0], this.#frame.height / this.#size[1]);
+    return clamp(scale, 1e-4, MOST_FITTED_SCALE);
+  }
+
+  /** Tell it the picture's size, and the rectangle to fit it into. */
+  measure(size, frame) {
+    [this.#size, this.#frame] = [size, frame];
+    if (this.isFitted) this.fit();
+  }
+
+  fit() {
+    this.scale = this.#fittedScale;
+    this.#moveTo(this.centre.map((middle, axis) => middle - (this.#size[axis] * this.scale) / 2));
+    this.isFitted = true;
+  }
+
+  /** What is under the screen point `anchor` stays there. */
+  zoomBy(factor, anchor = this.centre) {
+    const least = Math.min(this.#fittedScale / 2, 1 / devicePixelRatio);
+    const scale = clamp(this.scale * factor, least, MOST_ZOOM / devicePixelRatio);
+    const corner = anchor.map((at, axis) => at - ((at - this.corner[axis]) * scale) / this.scale);
+    this.scale = scale;
+    this.#moveTo(corner);
+  }
+
+  panBy(step) {
+    this.#moveTo(this.corner.map((at, axis) => at + step[axis]));
+  }
+
+  toPicture(point) {
+    return point.map((at, axis) => (at - this.corner[axis]) / this.scale - 0.5);
+  }
+
+  toScreen(point) {
+    return point.map((at, axis) => (at + 0.5) * this.scale + this.corner[axis]);
+  }
+
+  /** Some of the picture always stays at the frame's centre, so it cannot be lost from view. */
+  #moveTo(corner) {
+    this.corner = this.centre.map((middle, axis) => clamp(corner[axis], middle - this.#size[axis] * this.scale, middle));
+    this.isFitted = false;
+  }
+}
+
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);

@@ -1,0 +1,28 @@
+// Menus are popovers. This places them by their buttons, and closes them once something is chosen.
+
+import { clamp } from "./camera.js";
+import { $$ } from "./dom.js";
+
+const GAP = 8;
+
+export function prepareMenus() {
+  for (const button of $$("[popovertarget]")) {
+    button.onclick = (event) => {
+      event.preventDefault(); // or it would show for a frame before it is placed
+      if (button.popoverTargetElement.togglePopover()) place(button.popoverTargetElement, button);
+    };
+  }
+  for (const menu of $$(".menu")) menu.onclick = (event) => event.target.closest("button") && menu.hidePopover();
+}
+
+export function openMenu(menu, button) {
+  menu.showPopover();
+  place(menu, button);
+  menu.querySelector("button").focus();
+}
+
+function place(menu, button) {
+  const { right, bottom } = button.getBoundingClientRect();
+  menu.style.left = `${clamp(right - menu.offsetWidth, GAP, innerWidth - menu.offsetWidth - GAP)}px`;
+  menu.style.top = `${clamp(bottom + GAP / 2, GAP, innerHeight - menu.offsetHeight - GAP)}px`;
+}

@@ -1,0 +1,136 @@
+// A pane shows one picture, with its marks and pins, through a camera.
+
+import { Camera } from "./camera.js";
+import { $, $$ } from "./dom.js";
+import { drawMarks, drawOutline } from "./marks.js";
+import { marksOn, state, watch } from "./store.js";
+import { drawTiles, tileEvents } from "./tiles.js";
+
+const ZOOM_STEP = Math.SQRT2;
+
+export class Pane {
+  camera = new Camera();
+  draft = null; // the mark being drawn: {layer, mark}
+  #choosePicture;
+  #shown = null;
+  #pins = [];
+  #isDue = false;
+
+  /** `choosePicture` returns the picture to show, or null to hide the pane. */
+  constructor(root, choosePicture) {
+    root.prepend($("#pane-parts").content.cloneNode(true));
+    this.root = root;
+    this.surface = $(".picture", root);
+    this.#choosePicture = choosePicture;
+    for (const button of $$("[data-zoom]", root)) button.onclick = () => this.zoom(button.dataset.zoom);
+    new ResizeObserver(() => this.#draw()).observe(root);
+    tileEvents.addEventListener("arrival", () => this.redraw());
+    watch(() => {
+      root.hidden = !this.picture;
+      this.redraw();
+    });
+  }
+
+  get picture() {
+    return this.#choosePicture();
+  }
+
+  /** `how` is "in", "out", "actual" or "fit". */
+  zoom(how) {
+    if (how === "fit") this.camera.fit();
+    else this.camera.zoomBy({ in: ZOOM_STEP, out: 1 / ZOOM_STEP, actual: 1 / this.camera.zoom }[how]);
+    this.redraw();
+  }
+
+  /** Elements that stay on points of the picture: [{element, point}]. */
+  setPins(pins) {
+    this.#pins = pins;
+    $(".pins", this.root).replaceChildren(...pins.map((pin) => pin.element));
+    this.#placePins();
+  }
+
+  redraw() {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    this.root.ariaBusy = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
+      this.#draw();
+    });
+  }
+
+  #draw() {
+    const picture = this.picture;
+    if (!picture || !this.root.clientWidth) return;
+    this.#aimAt(picture);
+    this.root.ariaBusy = !this.#drawPicture(picture) || this.#isDue;
+    this.#drawPaint(picture);
+    this.#placePins();
+    $('[data-zoom="actual"]', this.root).textContent = `${Math.round(this.camera.zoom * 100)}%`;
+  }
+
+  #aimAt(picture) {
+    const identity = `${state.project.id}/${picture.id}`;
+    this.camera.isFitted ||= identity !== this.#shown;
+    this.#shown = identity;
+    const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = $(".frame", this.root);
+    this.camera.measure(picture.size, new DOMRect(offsetLeft, offsetTop, offsetWidth, offsetHeight));
+  }
+
+  /** Returns whether every tile was there. */
+  #drawPicture(picture) {
+    const context = this.#cleared(this.surface);
+    const draw = (layer, fills) => drawTiles(context, this.camera, picture, layer, fills);
+    const fills = state.showingOriginal ? [] : (picture.fills ?? []);
+    const drawn = [draw("pixels", fills)];
+    if (state.showingSources) {
+      context.globalAlpha = 0.7;
+      drawn.push(draw("sources", fills));
+      context.globalAlpha = 1;
+    }
+    if (state.comparing && fills.length) {
+      const before = [0, 0, Math.round(this.surface.width * state.divider), this.surface.height];
+      context.clearRect(...before);
+      context.rect(...before);
+      context.clip();
+      drawn.push(draw("pixels", []));
+    }
+    return drawn.every(Boolean);
+  }
+
+  #drawPaint(picture) {
+    const [avoid, hole, outlines] = $$(".paint, .outlines", this.root).map((canvas) => this.#inPicture(canvas, picture));
+    if (state.showingOriginal) return;
+    for (const [layer, context] of Object.entries({ avoid, hole })) {
+      if (picture[layer]) drawMarks(context, marksOn(picture, layer), layer);
+      if (this.draft?.layer === layer) drawMarks(context, [this.draft.mark], layer);
+    }
+    if (this.draft?.mark.kind === "area") drawOutline(outlines, this.draft.mark, this.camera.scale);
+    for (const area of picture.passersBy ?? []) drawOutline(outlines, area, this.camera.scale);
+  }
+
+  #placePins() {
+    for (const { element, point } of this.#pins) {
+      const [x, y] = this.camera.toScreen(point);
+      Object.assign(element.style, { left: `${x}px`, top: `${y}px` });
+    }
+  }
+
+  /** Setting a canvas's size also clears it and resets its context. */
+  #cleared(canvas) {
+    canvas.width = Math.round(this.root.clientWidth * devicePixelRatio);
+    canvas.height = Math.round(this.root.clientHeight * devicePixelRatio);
+    return canvas.getContext("2d");
+  }
+
+  /** A cleared context in picture coordinates, clipped to the picture. */
+  #inPicture(canvas, picture) {
+    const context = this.#cleared(canvas);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.translate(...this.camera.toScreen([0, 0]));
+    context.scale(this.camera.scale, this.camera.scale);
+    context.rect(-0.5, -0.5, ...picture.size);
+    context.clip();
+    return context;
+  }
+}

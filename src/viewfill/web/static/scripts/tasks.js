@@ -1,0 +1,82 @@
+// The slow work, filling and finding passers-by, with its progress. The user can go on painting meanwhile.
+
+import { $ } from "./dom.js";
+import { editsDone } from "./edits.js";
+import { clearNotices, reportError, tell } from "./notices.js";
+import { projectPath, send } from "./project.js";
+import { request, requestJson } from "./server.js";
+import { chosen, setting } from "./settings.js";
+import { isFilled, isPainted, photo, state, update, watch } from "./store.js";
+
+const POLL_MILLISECONDS = 200;
+
+let running = Promise.resolve(true);
+
+/** Resolves when the work in progress, if any, has ended. */
+export const taskDone = () => running;
+
+/** Fill what is painted; or with nothing painted, do the last fill over. */
+export async function fill() {
+  if (state.task || !(isPainted() || isFilled())) return;
+  const order = { again: !isPainted(), ...chosen("effort", "grow", "with_shadow") };
+  if (!(await run(() => send("POST", "/fill", order)))) return;
+  if (isFilled()) tell(photo().fills.at(-1).summary);
+  fillIfAutomatic(); // whatever was painted meanwhile
+}
+
+export function fillIfAutomatic() {
+  if (setting("autoFill") && isPainted()) fill();
+}
+
+export async function findPassersBy() {
+  if (state.task || !(await run(() => send("POST", "/passers-by", chosen("effort"))))) return;
+  if (photo()?.passersBy.length === 0) tell("Nothing passing was found. More references make it easier to tell.");
+}
+
+export function cancelTask() {
+  if (state.task) request("DELETE", projectPath("/task")).catch(reportError);
+}
+
+export function showProgress() {
+  $("#cancel").onclick = cancelTask;
+  watch(() => {
+    $("#progress").hidden = !state.task;
+    $("#progress span").textContent = state.task?.step;
+    $("#progress progress").value = state.task?.fraction ?? 0;
+    $("#photo-pane").classList.toggle("working", Boolean(state.task));
+  });
+}
+
+/** Follow work that was begun before the page was loaded. */
+export function resumeTask() {
+  if (!state.project?.busy || state.task) return;
+  run(async () => {
+    while (await requestJson("GET", projectPath("/task"))) await pause();
+    await send("GET", "");
+  });
+}
+
+/** Resolves to whether the work succeeded. */
+function run(work) {
+  clearNotices();
+  running = editsDone()
+    .then(work)
+    .then(
+      () => true,
+      (error) => (reportError(error), false),
+    )
+    .finally(() => update({ task: null }));
+  update({ task: { step: "starting", fraction: 0 } });
+  followProgress(running);
+  return running;
+}
+
+async function followProgress(work) {
+  const isCurrent = () => work === running && state.task && state.project;
+  for (await pause(); isCurrent(); await pause()) {
+    const task = await requestJson("GET", projectPath("/task")).catch(() => null); // the work's own request reports
+    if (task && isCurrent()) update({ task });
+  }
+}
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));

@@ -1,0 +1,77 @@
+"""From a request's files to the library's arguments. Nothing here is ever a path."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from fastapi import UploadFile
+
+from viewfill.errors import InputError
+from viewfill.images import Picture, PictureSource, load_picture
+from viewfill.images.formats import is_clip
+from viewfill.options import MAX_REFERENCES
+from viewfill.web.forms import SceneForm
+
+_LONGEST_NAME = 120
+_MOST_POINT_BYTES = 1_000_000
+
+
+def plain_name(name: str | None) -> str:
+    """A client's file name, without control characters, and short enough to show."""
+    return "".join(filter(str.isprintable, name or ""))[-_LONGEST_NAME:] or "picture"
+
+
+def check_megapixels(name: str, sizes: Iterable[tuple[int, int]], limit: int) -> None:
+    """Small files can hold huge pictures, so a limit on bytes does not bound memory."""
+    if sum(width * height for width, height in sizes) > limit * 1_000_000:
+        raise InputError(f"{name}: the pictures together are over the limit of {limit} megapixels. Send fewer.")
+
+
+class Uploads:
+    """Opens one request's files. Each picture is named for its field, and so are the library's errors about it."""
+
+    def __init__(self, megapixels: int) -> None:
+        self._megapixels = megapixels
+        self._sizes: list[tuple[int, int]] = []
+
+    def picture(self, field: str, upload: UploadFile) -> Picture:
+        return self._counted(field, upload, upload.file.read())
+
+    def mask(self, field: str, upload: UploadFile | None) -> Picture | None:
+        return None if upload is None else self.picture(field, upload)
+
+    def scene(self, form: SceneForm) -> dict[str, Any]:
+        """The keywords that `fill`, `clean` and `extend` share."""
+        if len(form.references) > MAX_REFERENCES:
+            raise InputError(f"references: {len(form.references)} are over the limit of {MAX_REFERENCES}.")
+        numbers = {upload.filename: number for number, upload in enumerate(form.references, 1)}
+
+        def owner(upload: UploadFile) -> int | str | None:
+            """From a file name of the form REFERENCE=NAME, as on the command line."""
+            key, separator, _ = (upload.filename or "").rpartition("=")
+            return numbers.get(key, key) if separator else None
+
+        return form.options() | {
+            "image": self.picture("photo", form.photo),
+            "references": [self._reference(number, upload) for number, upload in enumerate(form.references, 1)],
+            "avoid": [(owner(upload), self.picture("avoid", upload)) for upload in form.avoid],
+            "prefer": [(owner(upload), self.picture("prefer", upload)) for upload in form.prefer],
+            "points": [(owner(upload), _rows(upload)) for upload in form.points],
+        }
+
+    def _reference(self, number: int, upload: UploadFile) -> PictureSource:
+        content = upload.file.read()
+        return content if is_clip(content[:64]) else self._counted(f"reference {number}", upload, content)
+
+    def _counted(self, field: str, upload: UploadFile, content: bytes) -> Picture:
+        picture = load_picture(content, f"{field} ({plain_name(upload.filename)})")
+        self._sizes.append(picture.size)
+        check_megapixels(picture.name, self._sizes, self._megapixels)
+        return picture
+
+
+def _rows(upload: UploadFile) -> list[list[str]]:
+    text = upload.file.read(_MOST_POINT_BYTES + 1)
+    if len(text) > _MOST_POINT_BYTES:
+        raise InputError("points: the file is over the limit of 1 MB. A few dozen matches are plenty.")
+    lines = text.decode("utf-8-sig", "replace").replace(",", " ").splitlines()
+    return [line.split() for line in lines if line.strip()]

@@ -1,0 +1,59 @@
+"""The few threads that do the heavy work, and the handle by which a piece of it is watched and cancelled."""
+
+import asyncio
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from viewfill.web.problems import Refusal
+
+_Value = TypeVar("_Value")
+
+_THREADS = 2  # each job uses every core; the second thread keeps a long job from holding up short ones
+
+
+class Cancelled(Refusal):
+    def __init__(self) -> None:
+        super().__init__(409, "Cancelled.")
+
+
+class Task:
+    """How far a piece of work has got."""
+
+    def __init__(self) -> None:
+        self.step = "waiting"
+        self.fraction = 0.0
+        self._cancelled = False
+
+    def progress(self, step: str, fraction: float) -> None:
+        """The library's `progress` callback, which is where cancelled work stops."""
+        self.check()
+        self.step, self.fraction = step, float(fraction)
+
+    def check(self) -> None:
+        if self._cancelled:
+            raise Cancelled
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+
+class Workers:
+    """Runs work in order of arrival."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(_THREADS, "viewfill-job")
+        self._tasks: weakref.WeakSet[Task] = weakref.WeakSet()
+
+    async def run(self, task: Task, work: Callable[[], _Value]) -> _Value:
+        def start() -> _Value:
+            task.progress("starting", 0)
+            return work()
+
+        self._tasks.add(task)
+        return await asyncio.wrap_future(self._pool.submit(start))
+
+    def cancel_all(self) -> None:
+        for task in self._tasks:
+            task.cancel()
