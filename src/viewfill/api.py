@@ -108,7 +108,9 @@ def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = Fal
     from viewfill import pipeline
 
     outcome = pipeline.texture(picture, size, bool(tile), chosen)
-    return _result("texture", picture, (), outcome, outcome.source != KEPT, chosen, started)
+    result = Result("texture", picture, (), outcome, outcome.source != KEPT, chosen, _since(started))
+    _check_synthesis(result, chosen)
+    return result
 
 
 def align(image: PictureSource, reference: PictureSource, mask: PictureSource | None = None, **options: Any) -> Result:
@@ -127,7 +129,7 @@ def align(image: PictureSource, reference: PictureSource, mask: PictureSource | 
     outcome = _aligned(_scene(photo, views), hole, _with_focal(chosen, photo))
     if outcome.fits[0].rejection:
         raise InputError(f"{views[0].name} cannot be aligned: {outcome.fits[0].rejection}. Give another view.")
-    return _result("align", photo, views, outcome, outcome.source != KEPT, chosen, started)
+    return Result("align", photo, views, outcome, outcome.source != KEPT, chosen, _since(started))
 
 
 def load_scene(image: PictureSource, references: Iterable[PictureSource], options: Options) -> "Scene":
@@ -194,9 +196,10 @@ def _fill(
     if not hole.any():
         fits = (ReferenceFit(),) * len(scene.references)
         unchanged = Outcome(scene.photo.pixels.copy(), np.full(hole.shape, KEPT, np.int8), 1.0, "none", fits)
-        return _result(job, scene.photo, scene.references, unchanged, hole, options, started)
+        return Result(job, scene.photo, scene.references, unchanged, hole, options, _since(started))
     outcome = pipeline.fill(scene, hole, options, avoid=avoid, opaque=opaque)
-    result = _result(job, scene.photo, scene.references, outcome, hole, options, started)
+    result = Result(job, scene.photo, scene.references, outcome, hole, options, _since(started))
+    _check_synthesis(result, options)
     shares = [entry["percent"] for entry in result.report["references"]]
     if any(shares):
         most_used = shares.index(max(shares))
@@ -220,21 +223,15 @@ def _aligned_picture(scene: "Scene", index: int, hole: Mask, options: Options) -
     return replace(scene.photo.with_pixels(outcome.pixels), name=reference.name)
 
 
-def _result(
-    job: str,
-    photo: Picture,
-    references: Sequence[Reference],
-    outcome: Outcome,
-    mask: Mask,
-    options: Options,
-    started: float,
-) -> Result:
-    result = Result(job, photo, references, outcome, mask, options, time.perf_counter() - started)
+def _since(started: float) -> float:
+    return time.perf_counter() - started
+
+
+def _check_synthesis(result: Result, options: Options) -> None:
     synthesised = result.report["synthesised_percent"]
     if options.max_synthesised is not None and synthesised > options.max_synthesised:
         refusal = (
-            f"{photo.name}: {percent(synthesised)} of the hole would be synthesised, over the limit of "
+            f"{result.photo.name}: {percent(synthesised)} of the hole would be synthesised, over the limit of "
             f"{options.max_synthesised:g}%. Add a reference that shows more of it."
         )
         raise SynthesisLimitError("\n".join([refusal, " ".join(result.remarks())]).strip())
-    return result

@@ -63,7 +63,7 @@ def test_default_names_never_replace_anything(run):
 
 
 def test_the_photo_is_replaced_only_when_asked(run):
-    run("fill photo.png --mask-color #ff00ff -o photo.png --overwrite")
+    run("fill photo.png --mask-color #ff00ff --box -2,-2,5,5 -o photo.png --overwrite")
     assert not has_magenta(displayed("photo.png"))
 
 

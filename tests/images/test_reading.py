@@ -41,6 +41,14 @@ def test_files_and_pil_images_agree(mode, channels):
     np.testing.assert_array_equal(pixels, load_picture(image).pixels, strict=True)
 
 
+@each("kind", ["JPEG", "PNG", "TIFF", "AVIF", "HEIF"])
+def test_grey_stays_grey_and_alpha_does_not_make_colour_grey(kind):
+    grey = load_picture(file_bytes(scene()[..., 1], kind))
+    assert grey.pixels.shape == (48, 64, 1) and error(grey.pixels, scene()[..., 1:2]) < 8
+    if kind != "JPEG":
+        assert load_picture(file_bytes(np.dstack([scene(), scene()[..., 0]]), kind)).pixels.shape == (48, 64, 4)
+
+
 def test_cmyk_is_four_colours_and_no_alpha():
     picture = load_picture(file_bytes(Image.fromarray(scene()).convert("CMYK"), "JPEG", quality=98))
     assert picture.colours.shape[2] == 4 and picture.alpha is None
@@ -74,7 +82,7 @@ def test_truncated_files_are_refused(kind, share):
         (b"<svg xmlns='http://www.w3.org/2000/svg'/>", "Convert it to JPEG"),
         (file_bytes(scene(), "GIF"), "Convert it to JPEG"),
         (file_bytes(scene(), "TIFF", tiffinfo={50706: b"\1\4\0\0"}), "RAW"),
-        (file_bytes(scene(), "TIFF", tiffinfo={254: 1}), "RAW"),
+        (file_bytes(scene(), "TIFF", tiffinfo={254: 1, 330: 8}), "RAW"),
         (file_bytes(Image.new("I", (8, 8)), "TIFF"), "unusual"),
         (b"\0\0\0\x18ftypmp42" + bytes(40), "only be a reference"),
     ],

@@ -18,7 +18,7 @@ Repeated = Annotated[list[str], Parameter(show_default=False)]
 class HoleFlags:
     hole: HoleSide | None = Options.hole
     """Which part of the mask file is the hole. By default, the bright or the opaque part."""
-    box: Repeated = field(default_factory=list)
+    box: Annotated[Repeated, Parameter(allow_leading_hyphen=True)] = field(default_factory=list)
     """Add the rectangle X,Y,W,H. Repeatable."""
     mask_color: Repeated = field(default_factory=list)
     """Add the photo's pixels of a colour such as '#ff0000'. Repeatable."""

@@ -7,6 +7,9 @@ from typing import TypeAlias
 
 Content: TypeAlias = bytes | mmap.mmap
 
+_HEIF_HEADER = 1 << 16  # bytes; the boxes that describe the images come first
+_MONOCHROME = 0x10
+
 
 def jfif_segment(dots_per_inch: tuple[float, float]) -> bytes:
     across, down = (min(max(1, round(dots)), 65535) for dots in dots_per_inch)
@@ -45,5 +48,11 @@ def is_whole_clip(content: Content) -> bool:
 
 def heif_colour_codes(content: Content) -> tuple[int, int, int] | None:
     """The H.273 primaries, transfer curve and matrix of a HEIC or AVIF file."""
-    box = re.search(rb"colrnclx(.{6})", content[: 1 << 16], re.DOTALL)
+    box = re.search(rb"colrnclx(.{6})", content[:_HEIF_HEADER], re.DOTALL)
     return struct.unpack(">3H", box[1]) if box else None
+
+
+def is_grey_avif(content: Content) -> bool:
+    """Whether every image in the file is monochrome, as alpha always is. libvips decodes it to RGB regardless."""
+    settings = re.findall(rb"av1C\x81.(.)", content[:_HEIF_HEADER], re.DOTALL)
+    return bool(settings) and all(flags[0] & _MONOCHROME for flags in settings)

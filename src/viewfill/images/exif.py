@@ -18,7 +18,7 @@ _SHORT, _LONG = 3, 4
 _WIDTHS = {1: (1, 1), 2: (1, 1), 3: (2, 1), 4: (4, 1), 5: (4, 2), 6: (1, 1), 7: (1, 1), 8: (2, 1), 9: (4, 1)}
 _WIDTHS |= {10: (4, 2), 11: (4, 1), 12: (8, 1), 13: (4, 1)}
 
-_SUBFILE_TYPE, _COMPRESSION, _ORIENTATION, _DNG_VERSION = 254, 259, 274, 50706
+_SUBFILE_TYPE, _COMPRESSION, _ORIENTATION, _SUBFILES, _DNG_VERSION = 254, 259, 274, 330, 50706
 _CAMERA, _GPS, _INTEROPERABILITY = 34665, 34853, 40965
 _MAKER_NOTE, _WIDTH, _HEIGHT, _FOCAL_35MM = 37500, 40962, 40963, 41989
 _CHILDREN = {None: (_CAMERA, _GPS), _CAMERA: (_INTEROPERABILITY,)}
@@ -74,7 +74,7 @@ class Exif:
     @property
     def is_camera_raw(self) -> bool:
         """Whether this TIFF is a RAW file, whose first picture is only a preview."""
-        return _DNG_VERSION in self.tags or self._number(self.tags, _SUBFILE_TYPE) == 1
+        return _DNG_VERSION in self.tags or (self._number(self.tags, _SUBFILE_TYPE) == 1 and _SUBFILES in self.tags)
 
     @property
     def is_lossy(self) -> bool:

@@ -99,7 +99,8 @@ def _open_with_vips(file: Path | bytes, name: str, kind: Format, content: Conten
     channels = _CHANNELS.get(header.interpretation, 0)
     if not channels or header.bands - channels not in (0, 1) or header.format not in ("uchar", "ushort", "float"):
         raise InputError(f"{name}: its pixels are of an unusual kind. Convert it to 8- or 16-bit grey, RGB or CMYK.")
-    space, metadata = _described_by_vips(header, channels, kind, content)
+    spare_channels = 2 if kind is AVIF and channels == 3 and containers.is_grey_avif(content) else 0
+    space, metadata = _described_by_vips(header, channels - spare_channels, kind, content)
     orientation = header.get("orientation") if header.get_typeof("orientation") else 1
     if kind is PNG and metadata.exif:
         orientation = metadata.exif.orientation
@@ -113,7 +114,7 @@ def _open_with_vips(file: Path | bytes, name: str, kind: Format, content: Conten
             image = upright(_load(file, kind, **access, **({"shrink": shrink} if shrink > 1 else {})), orientation)
             if (image.width * shrink, image.height * shrink) != size:
                 raise InputError(f"{name}: the file changed while it was in use. Try again.")
-            return check_range(to_array(image), name)
+            return check_range(to_array(image[spare_channels:] if spare_channels else image), name)
 
     return Picture(name, size, space, decode, metadata)
 
