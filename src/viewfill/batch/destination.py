@@ -12,6 +12,7 @@ from viewfill.batch.listing import is_folder
 from viewfill.batch.work import Account
 from viewfill.errors import InputError, OutputError
 
+REPORT_NAME = "report.jsonl"
 _EDITED = "The output has been changed since the batch wrote it, and was left as it is."
 
 
@@ -20,7 +21,7 @@ class Destination:
 
     def __init__(self, folder: Path, overwrite: bool = False) -> None:
         self.folder = folder
-        self.report, self.sheet = folder / "report.jsonl", folder / "review.html"
+        self.report, self.sheet = folder / REPORT_NAME, folder / "review.html"
         self.state = folder / ".viewfill-batch"
         self.drafts = self.state / "drafts"
         self._overwrite = overwrite
@@ -62,8 +63,10 @@ class Destination:
             entry = Entry(self._name(job.photo), fingerprint, stamp(arrival), account)
             self.ledger.enter(self._name(job.output), entry)
             arrival.replace(job.output)
+        except OutputError:
+            raise  # the ledger's, which would fail every other job too
         except OSError as error:
-            raise OutputError(f"{job.output}: not written ({error.strerror}). Check its folder and disk.") from error
+            raise InputError(f"{job.output}: not written ({error.strerror}). Check its folder and disk.") from error
         finally:
             with contextlib.suppress(OSError):
                 arrival.unlink()

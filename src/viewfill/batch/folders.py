@@ -10,6 +10,7 @@ from viewfill.batch.job import Job
 from viewfill.batch.listing import PICTURES, PICTURES_AND_CLIPS, folded, is_one_of, walk
 from viewfill.batch.scratch import Multimap, Spool
 from viewfill.errors import InputError
+from viewfill.images import load_picture
 from viewfill.outputs import same_file
 
 _log = logging.getLogger("viewfill")
@@ -34,6 +35,8 @@ class Folders:
         self._masks = Multimap()  # by path from their root, with no suffix
         self._references = Multimap()  # by their folder's path from their root
         self._one_mask = masks if masks and not masks.is_dir() else None
+        if self._one_mask:
+            load_picture(self._one_mask)  # one refusal now, not a failure for each photo
         self._find_photos()
         if masks and not self._one_mask:
             for mask in self._files(masks, PICTURES):
@@ -66,8 +69,6 @@ class Folders:
                 yield self._reference_root / picture
 
     def _check(self, output: Path) -> None:
-        if self._mask_root and not self._mask_root.exists():
-            raise InputError(f"{self._mask_root}: there is no such mask or folder. Check the path.")
         if self._mask_root and same_file(self._mask_root, self._root):
             raise InputError(f"{self._root}: masks cannot be told from photos in one folder. Give each its own.")
         if sum(same_file(output, folder) for folder in self._roles) > 1:

@@ -89,6 +89,9 @@ def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dic
     """Check a command's options, and spell them one way: defaults left out, and files as paths from `folder`."""
     if command not in ARGUMENTS:
         raise InputError(f"command must be one of {', '.join(ARGUMENTS)}, not {command!r:.60}.")
+    for other, names in ARGUMENTS.items():
+        if other != command and (misplaced := [name for name in names if name in keywords]):
+            raise InputError(f"{misplaced[0]} is an option of {other}, not of {command}. Set the command, or drop it.")
     own = {name: keywords.get(name) for name in ARGUMENTS[command]}
     common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own})
     options = {each.name: value for each in fields(Options) if (value := getattr(common, each.name)) != each.default}

@@ -11,8 +11,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from viewfill.batch.destination import REPORT_NAME
 from viewfill.batch.job import ARGUMENTS, Job, read_options
-from viewfill.batch.listing import PICTURES_AND_CLIPS, is_folder, is_one_of, walk
+from viewfill.batch.listing import PICTURES, PICTURES_AND_CLIPS, is_folder, is_one_of, walk
 from viewfill.batch.rows import Row, column_name, read_rows
 from viewfill.errors import InputError
 from viewfill.images import format_of
@@ -34,6 +35,8 @@ def read_jobs(file: Path, output: Path, **defaults: Any) -> Iterator[Job]:
     Raises:
         InputError: At the end, naming the lines that could not be read. `run_batch` starts no work before then.
     """
+    if same_file(file, output / REPORT_NAME):
+        raise InputError(f"{file}: the batch's report would replace this list. Give the list another name.")
     folder = file.absolute().parent
     beside_photos = same_file(output, folder)
     defaults = read_options("fill", defaults, Path.cwd())
@@ -77,7 +80,7 @@ def _job(cells: dict[str, Any], folder: Path, defaults: Mapping[str, Any], besid
     if "photo" not in cells:
         raise InputError("it names no photo. Add one, or remove the row.")
     photo = _path(cells["photo"])
-    command = str(cells.get("command", "fill")).lower()
+    command = str(cells.get("command", "fill")).strip().lower()
     options = _options(cells.get("options", {})) | {name: cells[name] for name in cells.keys() & _OPTION_COLUMNS}
     options = {name: _value(value) for name, value in options.items()}
     return Job(
@@ -93,14 +96,20 @@ def _job(cells: dict[str, Any], folder: Path, defaults: Mapping[str, Any], besid
 def _path(cell: Any) -> Path:
     if not isinstance(cell, str) or not cell.strip(" .") or re.search(r"[\0\r\n]", cell):
         raise InputError(f"{cell!r:.60} is not a file's name. Check the row's cells and quotation marks.")
+    try:
+        os.fsencode(cell)
+    except UnicodeEncodeError:
+        raise InputError(f"{cell!a:.60} cannot be a file's name in this locale. Run in a UTF-8 locale.") from None
     return Path(cell.replace("\\", "/"))  # a list made on Windows serves a cluster too
 
 
 def _default_output(photo: Path, folder: Path, command: str, beside_photos: bool) -> Path:
     """The photo's path from the list, so that equal names in different folders stay apart; else its name alone."""
+    if not photo.suffix:
+        raise InputError(f"{str(photo)!r:.60} is not a picture's name. Remove the row, or give it an output.")
     photo = Path(os.path.normpath(folder / photo))
     name = photo.relative_to(folder) if photo.is_relative_to(folder) else Path(photo.name)
-    if not is_one_of(name, PICTURES_AND_CLIPS) or (command == "align" and not format_of(name).alpha):
+    if not is_one_of(name, PICTURES) or (command == "align" and not format_of(name).alpha):
         name = name.with_suffix(".png")
     return name.with_stem(f"{name.stem}-filled") if beside_photos else name
 
@@ -130,7 +139,7 @@ def _options(cell: Any) -> dict[str, Any]:
 
 
 def _value(cell: Any) -> Any:
-    """A cell's text may be a JSON list or object, or a whole number as a table with gaps saves it: "4.0"."""
+    """A cell's text may be a JSON list or object, or a number as spreadsheets save it: "4.0" for 4, or "7,5"."""
     if not isinstance(cell, str):
         return cell
     if re.match(r'\{\s*["}]|\[\s*["\[\]]', cell):
@@ -138,4 +147,6 @@ def _value(cell: Any) -> Any:
             return json.loads(cell)
         except json.JSONDecodeError as error:
             raise InputError(f"{cell!r:.60} is not JSON ({error.msg}). Check its quotation marks.") from None
-    return re.sub(r"^(\d+)\.0{1,2}$", r"\1", cell)
+    if re.fullmatch(r"\d+[.,]\d\d?", cell):  # with three digits, the mark could be a thousands separator
+        return float(cell.replace(",", "."))
+    return cell

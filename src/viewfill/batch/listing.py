@@ -38,12 +38,13 @@ def _walk(folder: Path, real_folder: str, without: set[str]) -> Iterator[Path]:
         names = sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each of 100,000 files takes much more memory)
     except OSError as error:
         raise InputError(f"{folder}: cannot be listed ({error.strerror}). Check the path.") from None
+    without = without | {real_folder}  # so that a link back up is not followed
     for name in names:
         path = folder / name
         real_path = os.path.realpath(path)
         if name.startswith(_LITTER) or real_path in without:
             continue
         if is_folder(path):
-            yield from _walk(path, real_path, without | {real_folder})  # so that a link back up is not followed
+            yield from _walk(path, real_path, without)
         else:
             yield path

@@ -15,7 +15,7 @@ VERSION = 1  # Keys may be added. Removing one, or changing its meaning, needs a
 
 class Report:
     def __init__(self, file: Path) -> None:
-        file.unlink(missing_ok=True)  # a reader of the last run's report, even this run's job list, keeps it whole
+        file.unlink(missing_ok=True)  # whoever is reading the last run's report keeps it whole
         self._file = file.open("x", encoding="ascii", buffering=1)
 
     def close(self) -> None:

@@ -56,7 +56,8 @@ def _table_rows(text: TextIO, key_column: str) -> Iterator[tuple[int, Row | Inpu
         yield 1, InputError(f"no column is headed {key_column!r}. Start with a row such as: photo,mask,references")
         return
     header_line, delimiter, names = header
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+    # Strict, or a quotation mark that is never closed would swallow the rest of the list in silence.
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = header_line + reader.line_num + 1
         try:
@@ -64,7 +65,7 @@ def _table_rows(text: TextIO, key_column: str) -> Iterator[tuple[int, Row | Inpu
         except StopIteration:
             return
         except csv.Error as error:
-            yield line, InputError(f"{error}. Look for a quotation mark that is not closed.")
+            yield line, InputError(f"{error}. Check its quotation marks.")
             return
         row = [(name, cell) for name, cell in itertools.zip_longest(names, cells) if cell]
         if any(name is None for name, _ in row):

@@ -19,7 +19,7 @@ from viewfill.batch.sheet import Sheet
 from viewfill.batch.tally import Tally, tracked
 from viewfill.batch.work import Account, do_job
 from viewfill.batch.workforce import Workforce
-from viewfill.errors import InputError, OutputError
+from viewfill.errors import InputError
 from viewfill.options import Progress
 
 _log = logging.getLogger("viewfill")
@@ -94,7 +94,7 @@ class _Run:
     def _published(self, job: Job, fingerprint: str, draft: Path, account: Account) -> Account | Failure:
         try:
             self._destination.publish(job, fingerprint, draft, account)
-        except (InputError, OutputError) as error:
+        except InputError as error:
             return Failure(str(error))
         return account
 
