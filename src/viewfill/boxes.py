@@ -73,3 +73,8 @@ def size_of(array: Array) -> tuple[int, int]:
 
 def scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:
     return max(round(size[0] * factor), 1), max(round(size[1] * factor), 1)
+
+
+def fitted(size: tuple[int, int], most_pixels: float) -> tuple[int, int]:
+    """`size`, scaled down if need be to this area."""
+    return scaled(size, min(1, (most_pixels / (size[0] * size[1])) ** 0.5))

@@ -30,6 +30,11 @@ def resize(array: Array, size: tuple[int, int]) -> Array:
     return cv2.resize(array, size, interpolation=method).reshape(size[1], size[0], *array.shape[2:])
 
 
+def touched(mask: Mask, size: tuple[int, int]) -> Mask:
+    """A mask at a smaller size, true wherever any of it falls."""
+    return resize(mask.view(np.uint8) * np.uint8(255), size) > 0
+
+
 def blur(array: Array, sigma: float) -> Array:
     """A Gaussian blur of floats, whose cost does not grow with `sigma`."""
     height, width = array.shape[:2]

@@ -6,10 +6,10 @@ import numpy as np
 
 from viewfill.align.epipolar import FEWEST_MATCHES, Cameras, fit_cameras, nearer_sign
 from viewfill.align.features import Matches
-from viewfill.align.projection import homogeneous, magnification, parallax_between, transform
+from viewfill.align.projection import displace, homogeneous, magnification, parallax_between, pixel_grid, transform
 from viewfill.align.tracks import track
 from viewfill.align.view import Sight, View
-from viewfill.arrays import Array
+from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import cauchy
 from viewfill.tune import T
@@ -26,6 +26,9 @@ class Placement:
     def resized(self, size: tuple[int, int]) -> "Placement":
         old_from_new = Box.of_size(self.sight.size).frame_from_resized(size)
         return Placement(self.view, self.view_from_canvas @ old_from_new, self.sight.resized(size))
+
+    def without(self, mask: Mask) -> "Placement":
+        return Placement(self.view, self.view_from_canvas, self.sight.without(mask))
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,12 @@ class Rig:
         matches = Matches(transform(new_from_old, self.matches.fixed), transform(new_from_old, self.matches.moving))
         epipole = new_from_old @ self.epipole / new_from_old[0, 0]
         return Rig(self.host.resized(size), self.plate.resized(size), epipole, matches)
+
+    def landing(self, parallax: Array) -> Array:
+        """Where each pixel of the plate is in the host, given its parallax."""
+        # A point that came too near would pass through the host's camera.
+        ahead = np.where(parallax * self.epipole[2] > -0.8, parallax, -0.8 / (self.epipole[2] or 1)).astype(np.float32)
+        return displace(self.epipole, pixel_grid(self.plate.sight.size), ahead)
 
     def swapped(self) -> "Rig":
         """The same two views in each other's roles. Parallax changes sign, so it then grows with distance."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array
+from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box, scaled, size_of
 from viewfill.filters import resize
 
@@ -41,3 +41,9 @@ def spacing(positions: Array) -> float:
     coarse = positions[::down, ::across]
     a, b = coarse[:-1, 1:] - coarse[:-1, :-1], coarse[1:, :-1] - coarse[:-1, :-1]
     return float(np.sqrt(np.median(np.abs(a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0])) / (down * across)))
+
+
+def at_points(mask: Mask, points: Array) -> Mask:
+    """The mask's value at the pixel nearest each point (Nx2)."""
+    x, y = np.rint(points).astype(int).clip(0, np.subtract(size_of(mask), 1)).T
+    return mask[y, x]

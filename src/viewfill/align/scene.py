@@ -2,12 +2,19 @@
 
 import copy
 from collections.abc import Sequence
+from operator import methodcaller
+
+import cv2
+import numpy as np
 
 from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import Matches, match
+from viewfill.align.projection import transform
+from viewfill.align.sampling import at_points
 from viewfill.align.view import View
 from viewfill.arrays import Mask
 from viewfill.images import Picture, Reference
+from viewfill.threads import each
 from viewfill.tune import T
 
 # Features are sought at these sizes in turn, until enough match: the first costs a tenth of the last.
@@ -51,7 +58,9 @@ class Scene:
         """Matches from a frame of that reference to the photo outside `hole`; None if they show different scenes."""
         points = self.references[index].points
         found = find_matches(self.view, frame, hole)
-        return found if points is None else _guided(Matches(points[:, :2], points[:, 2:]), found)
+        if points is None:
+            return found
+        return _guided(Matches(points[:, :2].astype(float), points[:, 2:].astype(float)), found, max(frame.size) / 20)
 
 
 UNRELATED = "too few of its features match the photo"
@@ -61,11 +70,8 @@ def find_matches(fixed: View, moving: View, ignore: Mask | None = None) -> Match
     """Matches between two views, outside `ignore` in the first; None if no geometry holds them together."""
     best, support = None, _FEWEST - 1
     for side in SEARCH_SIDES:
-        features = fixed.features(side)
-        if ignore is not None:
-            x, y = features.points.round().astype(int).clip(0, (fixed.size[0] - 1, fixed.size[1] - 1)).T
-            features = features[~ignore[y, x]]
-        found = match(features, moving.features(side))
+        ours, theirs = each(methodcaller("features", side), (fixed, moving))
+        found = match(ours if ignore is None else ours[~at_points(ignore, ours.points)], theirs)
         plane = fit_plane(found, max(fixed.size) / 40)
         if plane is not None and plane[1].sum() > support:
             best, support = found, plane[1].sum()
@@ -78,5 +84,14 @@ def _frames(reference: Reference) -> tuple[View, ...]:
     return tuple(View(frame, reference.avoid) for frame in reference.frames)
 
 
-def _guided(by_hand: Matches, found: Matches | None) -> Matches | None:
-    return by_hand if found is None else found + by_hand
+def _guided(by_hand: Matches, found: Matches | None, tolerance: float) -> Matches | None:
+    """Matches that bear out the hand-placed ones: found ones near their plane, else points between them on it."""
+    homography = cv2.findHomography(by_hand.fixed, by_hand.moving)[0] if len(by_hand) >= 4 else None
+    if homography is None:
+        return found
+    if found is not None:
+        found = found[np.hypot(*(transform(homography, found.fixed) - found.moving).T) < tolerance]
+        if len(found) >= _PLENTY:
+            return found + by_hand
+    between = np.random.default_rng(0).dirichlet(np.full(len(by_hand), 0.5), _PLENTY) @ by_hand.fixed
+    return by_hand + Matches(between, transform(homography, between))

@@ -10,8 +10,32 @@ from viewfill.align.projection import pixel_grid, transform
 from viewfill.align.sampling import sample
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box, scaled, size_of
+from viewfill.boxes import Box, fitted, size_of
 from viewfill.tune import T
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much work to spend on a site. Areas are in pixels."""
+
+    tracking_area: float
+    depth_area: float
+    close_area: float
+    facet_side: int
+    rounds: int  # of fitting the surface
+    stereo: bool  # whether depth is measured at every pixel, or only at matches
+    views: int  # how many to align at a time
+
+
+BUDGETS = {
+    "best": Budget(T("wide", 260e3), T("stereo", 65e3), T("close", 300e3), T("side", 9), T("iters", 6), stereo=True, views=T("views", 4)),
+    "fast": Budget(90e3, 16e3, 50e3, 8, 3, stereo=False, views=1),
+}
+# For jobs that compare the whole of the photo with its references.
+WHOLE_PICTURE = {
+    "best": Budget(500e3, 160e3, 450e3, 9, 6, stereo=True, views=4),
+    "fast": Budget(200e3, 60e3, 200e3, 9, 3, stereo=True, views=2),
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +48,7 @@ class Canvas:
 
     @classmethod
     def over(cls, view: View, hole: Mask, box: Box, most_pixels: float) -> "Canvas":
-        size = scaled(box.size, min(1, np.sqrt(most_pixels / box.area)))
+        size = fitted(box.size, most_pixels)
         positions = transform(box.frame_from_resized(size), pixel_grid(size))
         covered = sample(hole, positions)
         return cls(box, view.look(positions).without(covered), covered)
@@ -37,6 +61,10 @@ class Canvas:
     def photo_from_canvas(self) -> Array:
         return self.box.frame_from_resized(self.size)
 
+    def mask(self, mask: Mask) -> Mask:
+        """A mask of the photo, on this canvas."""
+        return sample(mask, transform(self.photo_from_canvas, pixel_grid(self.size)))
+
 
 @dataclass(frozen=True)
 class Site:
@@ -45,23 +73,27 @@ class Site:
     view: View
     hole: Mask
     box: Box
-    fast: bool = False
+    budget: Budget
+
+    @classmethod
+    def whole(cls, view: View, hole: Mask | None, budget: Budget) -> "Site":
+        return cls(view, np.zeros(view.size[::-1], bool) if hole is None else hole, Box.of_size(view.size), budget)
 
     @cached_property
     def wide(self) -> Canvas:
         margin = _margin(self.box, self.view.size)
         # Reach past the frame beside a hole on its edge, where parallax can carry what belongs in the hole.
         limit = Box.of_size(self.view.size) | self.box.grown(margin / 2)
-        return Canvas.over(self.view, self.hole, self.box.grown(margin) & limit, 90e3 if self.fast else T("wide", 260e3))
+        return Canvas.over(self.view, self.hole, self.box.grown(margin) & limit, self.budget.tracking_area)
 
     @cached_property
     def close(self) -> Canvas:
         ring = max(T("ring", 0.05) * max(self.view.size), 12)
         box = self.box.grown(ring) & Box.of_size(self.view.size)
-        return Canvas.over(self.view, self.hole, box, 60e3 if self.fast else T("close", 300e3))
+        return Canvas.over(self.view, self.hole, box, self.budget.close_area)
 
 
-def find_sites(view: View, hole: Mask, fast: bool) -> list[Site]:
+def find_sites(view: View, hole: Mask, budget: Budget) -> list[Site]:
     """Split a hole into groups far enough apart to be aligned separately. Their boxes do not overlap."""
     whole = Box.around(hole)
     step = max(max(whole.size) // 256, 1)
@@ -75,7 +107,7 @@ def find_sites(view: View, hole: Mask, fast: bool) -> list[Site]:
             for other in near:
                 box |= other
         boxes.append(box)
-    return [Site(view, hole, box, fast) for box in boxes]
+    return [Site(view, hole, box, budget) for box in boxes]
 
 
 def _margin(box: Box, size: tuple[int, int]) -> float:

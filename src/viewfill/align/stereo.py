@@ -34,7 +34,7 @@ def measure_matches(rig: Rig) -> Measurement:
     parallax, weight = np.zeros((2, height, width), np.float32)
     x, y = np.rint(rig.matches.moving).astype(int).T
     on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    parallax[y[on], x[on]], weight[y[on], x[on]] = rig.parallax[on], T("mweight", 3)
+    parallax[y[on], x[on]], weight[y[on], x[on]] = rig.parallax[on], T("mweight", 3.6)
     return Measurement(parallax, weight)
 
 
@@ -43,7 +43,7 @@ def measure(rig: Rig) -> Measurement:
     plate, host, epipole = rig.plate.sight, rig.host.sight, rig.epipole
     planes = _planes(rig)
     costs, host_costs = _sweep(plate, host, epipole, planes)
-    penalties = int(T("p1", 10)), int(T("p2", 70))
+    penalties = int(T("p1", 7.7)), int(T("p2", 70))
     best, margin = _smooth_and_choose(costs, *penalties)
     host_best, _ = _smooth_and_choose(host_costs, *penalties)
 
@@ -57,32 +57,32 @@ def measure(rig: Rig) -> Measurement:
     answer = cv2.remap(host_best, displace(epipole, grid, parallax), None, cv2.INTER_NEAREST, borderValue=-9)
     good = (np.abs(answer - best) <= 1) & erode(plate.valid, 2) & (best > 0) & (best < len(planes) - 1)
     islands = np.where(good, best, np.int16(-1))
-    good = cv2.filterSpeckles(islands, -1, int(T("speckle", 30)), 1)[0] >= 0
+    good = cv2.filterSpeckles(islands, -1, int(T("speckle", 19)), 1)[0] >= 0
 
     across, down = gradients(plate.grey)
     direction = epipole[:2].astype(np.float32) - np.float32(epipole[2]) * grid
     texture = blur((across * direction[..., 0] + down * direction[..., 1]) ** 2, 0.8)
-    weight = good * texture / (texture + T("tex", 4) ** 2) * np.clip((margin - T("m0", 10)) / T("m1", 60), 0, 1)
-    weight *= np.exp(-((at / T("atmax", 35)) ** 2))
+    weight = good * texture / (texture + T("tex", 3) ** 2) * np.clip((margin - T("m0", 8.5)) / T("m1", 95), 0, 1)
+    weight *= np.exp(-((at / T("atmax", 27)) ** 2))
     return Measurement(parallax, weight.astype(np.float32))
 
 
 def _planes(rig: Rig) -> Array:
     """The parallaxes to try: those of the matches and well beyond, short of passing through the camera."""
     low, high = np.percentile(rig.parallax, (1, 99))
-    pad = T("pad", 0.3) * (high - low) + T("pad0", 3)
+    pad = T("pad", 0.26) * (high - low) + T("pad0", 3)
     limit = min(0.6 / max(abs(rig.epipole[2]), 1e-9), max(rig.plate.sight.size) / 2)
-    low, high = np.clip(low - pad, -limit, limit - 1), np.clip(high + pad * T("padn", 1.5), 1 - limit, limit)
+    low, high = np.clip(low - pad, -limit, limit - 1), np.clip(high + pad * T("padn", 1.3), 1 - limit, limit)
     return np.linspace(low, high, int(np.clip(16 * np.ceil((high - low) / T("step", 0.8) / 16), 16, _MOST_PLANES)))
 
 
 def _describe(sight: Sight) -> Array:
     """Four uint8 channels that compare well across exposures: two gradients and two colour contrasts."""
     across, down = gradients(sight.grey)
-    gain = T("gg", 30) / np.sqrt(blur(across**2 + down**2, 2) + T("g0", 4) ** 2)
-    axes = np.float32([[0.3, 0.5, 0.2], [1, 0, -1]]) * np.float32([[T("cg", 0.5)], [T("cg2", 0.5)]])
+    gain = T("gg", 20) / np.sqrt(blur(across**2 + down**2, 2) + T("g0", 3.3) ** 2)
+    axes = np.float32([[0.3, 0.5, 0.2], [1, 0, -1]]) * np.float32([[T("cg", 0.44)], [T("cg2", 0.48)]])
     opponents = cv2.transform(sight.rgb.astype(np.float32), axes)
-    opponents -= local_mean(opponents, sight.valid, T("cs", 12))
+    opponents -= local_mean(opponents, sight.valid, T("cs", 14))
     return np.clip(cv2.merge([across * gain, down * gain, opponents]) + 128.5, 0, 255).astype(np.uint8)
 
 
@@ -94,14 +94,14 @@ def _sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Ar
     size, ours, theirs = plate.size, _describe(plate), _describe(host)
     volumes = np.empty((2, len(planes), size[1], size[0]), np.uint8)
     our_blind, their_blind = ((~erode(sight.valid, 1)).view(np.uint8) for sight in (plate, host))
-    blind_cost, add_channels = int(T("unk", 22)), np.ones((1, 4), np.float32)
+    blind_cost, add_channels = int(T("unk", 23)), np.ones((1, 4), np.float32)
     unknown = np.full_like(our_blind, blind_cost)
     for cost, host_cost, parallax in zip(*volumes, planes, strict=True):
         shift = np.c_[np.eye(2), parallax * epipole[:2]] / (1 + parallax * epipole[2])
         moved = cv2.warpAffine(theirs, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         unseen = cv2.warpAffine(their_blind, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=1)
         difference = cv2.transform(cv2.absdiff(ours, moved), add_channels)
-        difference = cv2.threshold(difference, T("trunc", 80), 0, cv2.THRESH_TRUNC)[1]
+        difference = cv2.threshold(difference, T("trunc", 83), 0, cv2.THRESH_TRUNC)[1]
         cv2.blur(cv2.copyTo(unknown, unseen | our_blind, difference), (int(T("win", 3)),) * 2, cost)
         cv2.warpAffine(cost, shift, size, host_cost, borderValue=blind_cost)
     costs, host_costs = (cv2.transpose(volume.reshape(len(planes), -1)).reshape(*size[::-1], -1) for volume in volumes)

@@ -5,14 +5,11 @@ and hardly yield at all along a straight line. The penalties are robust, so evid
 break: the result is one plane where one plane fits, a few planes where those fit, and curved only where measured.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from scipy.linalg import solveh_banded
-from scipy.sparse import csr_array
 
-from viewfill.align.facets import cut_facets
+from viewfill.align.facets import cut_facets, sum_by
 from viewfill.align.projection import homogeneous, pixel_grid
 from viewfill.align.stereo import Measurement
 from viewfill.align.view import Sight
@@ -20,123 +17,89 @@ from viewfill.arrays import Array
 from viewfill.filters import cauchy
 from viewfill.tune import T
 
-
-@dataclass(frozen=True)
-class _Joints:
-    """The borders between facets. A 3x3 matrix M costs d·M·d, where d is the difference of the two planes."""
-
-    first: Array
-    second: Array
-    gap: Array  # mean squared gap along the border
-    hinge: Array  # the weight of that gap
-    fold: Array  # the weight of the squared change of slope
-    line: Array  # a matrix: gaps and folds along the straight lines that cross the border
+# A plane is (a, b, c), for parallax a·x + b·y + c. A penalty is a 3x3 matrix M, held flat, that costs d·M·d.
+_SLOPE = np.diag([1.0, 1.0, 0.0]).ravel()
+_LEVEL = np.diag([0.0, 0.0, 1.0]).ravel()
 
 
-def fit_surface(plate: Sight, measured: Measurement) -> Array:
-    """Parallax for every pixel of the plate."""
-    lab = cv2.cvtColor(plate.rgb, cv2.COLOR_RGB2Lab).astype(np.float32) * np.float32([1, T("chroma", 1.5), T("chroma", 1.5)])
-    labels, (columns, rows) = cut_facets(lab, int(T("side", 9)))
-    count = columns * rows
-    places = homogeneous(pixel_grid(plate.size))
-    joints = _find_joints(plate, lab, labels, count, columns + 2)
+class Surface:
+    """The facets of a plate and the joints between them, ready to be fitted to measurements."""
 
-    known = measured.weight > 0.02
-    at, owner, value, certainty = places[known].astype(float), labels[known], measured.parallax[known], measured.weight[known]
-    terms = np.hstack([_outer(at).reshape(-1, 9), at * value[:, None]])
-    weight, planes = certainty, np.zeros((count, 3))
-    stiffness = joints.gap * joints.hinge[:, None, None] + _SLOPE * joints.fold[:, None, None] + joints.line
-    for softness in np.geomspace(T("soft", 6), 1, int(T("iters", 6))):
-        sums = _sum_by(owner, count, weight, terms)
-        own = sums[:, :9].reshape(-1, 3, 3) + _SLOPE * T("tension", 0.3) + np.diag([0, 0, 1e-6])
-        planes = _solve(own, sums[:, 9:], joints, stiffness)
-        misses = (np.einsum("ij,ij->i", planes[owner], at) - value) ** 2
-        weight = certainty * cauchy(misses, softness * T("sd", 0.4)) ** T("pd", 1)
-        apart = planes[joints.first] - planes[joints.second]
-        holds = cauchy(_cost(joints.gap, apart), softness * T("sg", 0.5)) ** T("pg", 1)
-        unfolded = cauchy(_cost(_SLOPE, apart), softness * T("sf", 0.02)) ** T("pf", 0.5) * holds ** T("pfg", 0.5)
-        straight = cauchy(_cost(joints.line, apart), softness * T("sl", 3))
-        stiffness = (
-            joints.gap * (joints.hinge * holds)[:, None, None]
-            + _SLOPE * (joints.fold * unfolded)[:, None, None]
-            + joints.line * straight[:, None, None]
-        )
-    parallax = np.einsum("yxi,yxi->yx", planes.astype(np.float32)[labels], places)
-    return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, T("bil", 1.0), 2)
+    def __init__(self, plate: Sight, facet_side: int) -> None:
+        self._facets = facets = cut_facets(plate.rgb, facet_side)
+        self._places = homogeneous(pixel_grid(plate.size))
+        count, places = len(facets.first), self._places.reshape(-1, 3)
+        moments = _outer((places.take(facets.here, 0) + places.take(facets.there, 0)).astype(float) / 2)
+        gap = sum_by(facets.border, count, np.ones(len(moments)), moments)
+        length = gap[:, 8]
 
+        contrast = np.linalg.norm(facets.colours[facets.first] - facets.colours[facets.second], axis=1)
+        unlike = contrast / T("cmean", 29) + np.bincount(facets.border, facets.step) / length / T("cstep", 18)
+        real_length = np.bincount(facets.border, np.where(plate.valid.ravel()[facets.here], 1, 0.1))
+        hinge = T("hinge", 0.8) * real_length * (np.exp(-unlike) + T("hfloor", 0.023))
+        fold = T("fold", 110) * real_length * (np.exp(-unlike * T("foldc", 1.4)) + T("ffloor", 0.03))
 
-_SLOPE = np.diag([1.0, 1.0, 0.0])
+        along = _line_directions(plate).reshape(-1, 3).take(facets.here, 0)
+        crossing = np.abs(np.where(facets.there - facets.here == 1, along[:, 0], along[:, 1]))
+        on = np.flatnonzero(crossing)
+        bent = T("lgap", 0.85) * moments[on] + T("lfold", 620) * _outer(along[on].astype(float))
+        line = sum_by(facets.border[on], count, crossing[on], bent)
+
+        near = facets.second - facets.first <= facets.columns + 2  # leaving out stray joints keeps the system banded
+        self._first, self._second = facets.first[near], facets.second[near]
+        self._gap, self._line = (gap / length[:, None])[near], line[near]
+        self._hinge, self._fold = hinge[near], fold[near]
+
+    def fit(self, measured: Measurement, rounds: int) -> Array:
+        """Parallax for every pixel, by least squares reweighted `rounds` times with ever less tolerance."""
+        labels, count = self._facets.labels, len(self._facets)
+        known = np.flatnonzero(measured.weight > 0.02)
+        at, owner = self._places.reshape(-1, 3).take(known, 0).astype(float), labels.ravel()[known]
+        value, certainty = measured.parallax.ravel()[known], measured.weight.ravel()[known].astype(float)
+        terms = np.hstack([_outer(at), at * value[:, None]])
+        weight, hinge, fold, line = certainty, self._hinge, self._fold, self._line
+        for tolerance in np.geomspace(T("soft", 5.8), 1, rounds):
+            sums = sum_by(owner, count, weight, terms)
+            own = sums[:, :9] + T("tension", 0.48) * _SLOPE + 1e-6 * _LEVEL
+            planes = self._solve(own, sums[:, 9:], self._gap * hinge[:, None] + _SLOPE * fold[:, None] + line)
+
+            misses = (np.einsum("ij,ij->i", planes.take(owner, 0), at) - value) ** 2
+            weight = certainty * cauchy(misses, tolerance * T("sd", 0.47)) ** T("pd", 0.94)
+            apart = _outer(planes[self._first] - planes[self._second])
+            holds = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * T("sg", 0.5)) ** T("pg", 0.99)
+            hinge = self._hinge * holds
+            fold = self._fold * cauchy(apart @ _SLOPE, tolerance * T("sf", 0.0079)) ** T("pf", 0.66) * holds ** T("pfg", 0.58)
+            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * T("sl", 3.7))[:, None]
+        parallax = np.einsum("yxi,yxi->yx", planes.astype(np.float32).take(labels, 0), self._places)
+        # Close the hairline cracks between facets, and keep real breaks.
+        return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, T("bil", 0.86), 2)
+
+    def _solve(self, own: Array, pull: Array, joints: Array) -> Array:
+        """The planes that minimise the quadratic energy, by a banded Cholesky factorisation."""
+        count, ones = len(own), np.ones(len(joints))
+        diagonal = own + sum_by(self._first, count, ones, joints) + sum_by(self._second, count, ones, joints)
+        offset = 3 * (self._second - self._first)
+        bands = np.zeros((offset.max(initial=0) + 3, 3 * count), order="F")
+        for entry, (row, column) in enumerate(np.ndindex(3, 3)):
+            bands[offset + row - column, 3 * self._first + column] = -joints[:, entry]
+            if row >= column:
+                bands[row - column, column::3] = diagonal[:, entry]
+        return solveh_banded(bands, pull.ravel(), lower=True, overwrite_ab=True, check_finite=False).reshape(-1, 3)
 
 
 def _outer(vectors: Array) -> Array:
-    return vectors[:, :, None] * vectors[:, None, :]
-
-
-def _cost(matrices: Array, differences: Array) -> Array:
-    return np.maximum((matrices * _outer(differences)).sum((1, 2)), 0)
-
-
-def _sum_by(group: Array, count: int, weight: Array, values: Array) -> Array:
-    return csr_array((weight, group, np.arange(len(group) + 1)), (len(group), count)).T @ values
-
-
-def _find_joints(plate: Sight, lab: Array, labels: Array, count: int, band: int) -> _Joints:
-    """Borders between facets whose numbers are at most `band` apart, which keeps the system banded."""
-    width = labels.shape[1]
-    flat = labels.ravel()
-    across = np.flatnonzero(np.diff(labels, axis=1, append=labels[:, -1:]))
-    down = np.flatnonzero(np.diff(labels, axis=0))
-    here, there = np.concatenate([across, down]), np.concatenate([across + 1, down + width])
-    near = np.abs(flat[here] - flat[there]) <= band
-    here, there = here[near], there[near]
-    keys = np.minimum(flat[here], flat[there]).astype(np.int64) * count + np.maximum(flat[here], flat[there])
-    pairs, joint = np.unique(keys, return_inverse=True)
-    first, second = np.divmod(pairs, count)
-
-    middle = np.stack([(here % width + there % width) / 2, (here // width + there // width) / 2], 1)
-    moments = _outer(homogeneous(middle)).reshape(-1, 9)
-    colours = lab.reshape(-1, 3)
-    step = np.linalg.norm(colours[here] - colours[there], axis=1)
-    sums = _sum_by(joint, len(pairs), np.ones(len(joint)), np.c_[moments, step])
-    length = sums[:, 8]
-    means = _sum_by(flat, count, np.ones(len(flat), np.float32), colours) / np.maximum(np.bincount(flat, minlength=count), 1)[:, None]
-    contrast = np.linalg.norm(means[first] - means[second], axis=1)
-    unlike = contrast / T("cmean", 25) + sums[:, 9] / length / T("cstep", 25)
-    inside = plate.valid.ravel()[here] * 0.9 + 0.1
-    length_inside = np.bincount(joint, inside)
-    hinge = T("hinge", 0.5) * length_inside * (np.exp(-unlike) + T("hfloor", 0.02))
-    fold = T("fold", 100) * length_inside * (np.exp(-unlike * T("foldc", 1)) + T("ffloor", 0.02))
-
-    along = _line_directions(plate).reshape(-1, 2)[here].astype(float)
-    crossing = np.abs(np.where(there - here == 1, along[:, 0], along[:, 1]))
-    on = crossing > 0
-    slope_along = _outer(np.c_[along[on], np.zeros(on.sum())]).reshape(-1, 9)
-    line = _sum_by(joint[on], len(pairs), crossing[on], T("lgap", 1) * moments[on] + T("lfold", 1000) * slope_along)
-    return _Joints(first, second, (sums[:, :9] / length[:, None]).reshape(-1, 3, 3), hinge, fold, line.reshape(-1, 3, 3))
+    return np.einsum("ni,nj->nij", vectors, vectors).reshape(-1, 9)
 
 
 def _line_directions(plate: Sight) -> Array:
-    """The direction of the straight line through each pixel, longer for longer lines; zero away from lines."""
-    directions = np.zeros((*plate.valid.shape, 2), np.float32)
+    """The direction (x, y, 0) of the straight line through each pixel, shorter for short lines; zero off lines."""
+    directions = np.zeros(plate.rgb.shape, np.float32)
     found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 1).detect(plate.grey.astype(np.uint8))[0]
-    for x0, y0, x1, y1 in () if found is None else found.reshape(-1, 4).tolist():
-        length = np.hypot(x1 - x0, y1 - y0)
-        if length > T("lmin", 12):
-            strength = min(length / T("llen", 40), 1) / length
-            ends = (round(x0), round(y0)), (round(x1), round(y1))
-            cv2.line(directions, *ends, ((x1 - x0) * strength, (y1 - y0) * strength), int(T("lthick", 2)))
-    return directions * plate.valid[..., None]
-
-
-def _solve(own: Array, pull: Array, joints: _Joints, stiffness: Array) -> Array:
-    """The planes that minimise the quadratic energy, by a banded Cholesky factorisation."""
-    count, ones, flat = len(own), np.ones(len(stiffness)), stiffness.reshape(-1, 9)
-    diagonal = own + (_sum_by(joints.first, count, ones, flat) + _sum_by(joints.second, count, ones, flat)).reshape(-1, 3, 3)
-    offset = 3 * (joints.second - joints.first)
-    bands = np.zeros((offset.max(initial=0) + 3, 3 * count), order="F")
-    for row in range(3):
-        for column in range(3):
-            bands[offset + row - column, 3 * joints.first + column] = -stiffness[:, row, column]
-            if row >= column:
-                bands[row - column, column::3] = diagonal[:, row, column]
-    return solveh_banded(bands, pull.ravel(), lower=True, overwrite_ab=True, check_finite=False).reshape(-1, 3)
+    segments = np.empty((0, 4)) if found is None else found.reshape(-1, 4)
+    lengths = np.hypot(*(segments[:, 2:] - segments[:, :2]).T)
+    for x0, y0, x1, y1, length in np.c_[segments, lengths][lengths > T("lmin", 11)].tolist():
+        strength = 1 / max(length, T("llen", 40))
+        ends = (round(x0), round(y0)), (round(x1), round(y1))
+        cv2.line(directions, *ends, ((x1 - x0) * strength, (y1 - y0) * strength, 0), 2)
+    directions[~plate.valid] = 0
+    return directions

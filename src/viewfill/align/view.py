@@ -11,7 +11,7 @@ from viewfill.align.projection import pixel_grid, transform
 from viewfill.align.sampling import sample, spacing
 from viewfill.arrays import Array, Mask, white
 from viewfill.boxes import Box, scaled, size_of
-from viewfill.filters import resize
+from viewfill.filters import resize, touched
 from viewfill.images import Picture, to_rgb8
 
 _OVERVIEW_SIDE = 1024
@@ -33,7 +33,7 @@ class Sight:
         return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
 
     def resized(self, size: tuple[int, int]) -> "Sight":
-        return Sight(resize(self.rgb, size), resize(self.valid.view(np.uint8) * np.uint8(255), size) == 255)
+        return Sight(resize(self.rgb, size), ~touched(~self.valid, size))
 
     def without(self, mask: Mask) -> "Sight":
         return Sight(self.rgb, self.valid & ~mask)

@@ -5,58 +5,54 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from viewfill.align.features import Matches
 from viewfill.align.mesh import correct
-from viewfill.align.projection import displace, pixel_grid, transform
+from viewfill.align.projection import pixel_grid, transform
+from viewfill.align.relief import Relief
 from viewfill.align.render import rasterise
-from viewfill.align.rig import Placement, Rig, rig_up
-from viewfill.align.site import Site
-from viewfill.align.stereo import Measurement, measure, measure_matches
-from viewfill.align.surface import fit_surface
+from viewfill.align.site import Canvas
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box, scaled, size_of
-from viewfill.filters import dilate
+from viewfill.filters import dilate, distance_to
 from viewfill.tune import T
 
 
 @dataclass(frozen=True)
 class Warp:
-    """A view as the photo's camera would see it, on a site's close canvas."""
+    """A view as the photo's camera would see it, on a canvas."""
 
     view: View
     positions: Array  # where each pixel is in the full-size view
-    sight: Sight  # valid inside the view's frame
-    hidden: Mask  # behind something in the view, or seen too obliquely to copy
+    sight: Sight  # valid where it may be copied: in the view's frame, and neither torn nor blocked
+    torn: Mask  # hidden in the view behind something nearer, or seen too obliquely
+    blocked: Mask  # behind an obstacle
+    doubt: Array  # roughly how many pixels out of place each pixel may be
 
 
-def align_view(site: Site, view: View, matches: Matches) -> Warp | None:
-    rig = rig_up(Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches)
-    if rig is None:
-        return None
-    rig = shrink(rig)
-    return finish(site, rig, fit_surface(rig.plate.sight, measure(rig) + measure_matches(rig)))
-
-
-def shrink(rig):
-    return rig.resized(scaled(rig.plate.sight.size, min(1, np.sqrt(T("stereo", 65e3) / rig.plate.sight.valid.size))))
-
-
-def finish(site, rig, parallax):
-    close, size, epipole = site.close, size_of(parallax), rig.epipole
-    close_from_small = np.linalg.solve(close.photo_from_canvas, rig.host.view_from_canvas)
-    if abs(epipole[2]) > 1e-9:
-        parallax = (np.maximum(parallax * epipole[2], -0.8) / epipole[2]).astype(np.float32)
-    landing = transform(close_from_small, displace(epipole, pixel_grid(size), parallax))
-    origin, extent = rasterise(landing, parallax, *close.size)
+def warp_onto(canvas: Canvas, relief: Relief) -> Warp:
+    rig, view = relief.rig, relief.view
+    canvas_from_plate = np.linalg.solve(canvas.photo_from_canvas, rig.host.view_from_canvas)
+    zoom, grid = canvas_from_plate[0, 0], pixel_grid(canvas.size)
+    on_plate, extent = rasterise(transform(canvas_from_plate, relief.landing), relief.parallax, *canvas.size)
     bare = extent == 0
-    if bare.any():
-        origin[bare] = transform(np.linalg.inv(close_from_small), pixel_grid(close.size)[bare])
-    torn = bare | (extent > T("tear", 5) * close_from_small[0, 0])
-    positions = transform(rig.plate.view_from_canvas, origin)
-    view = rig.plate.view
-    coarse = view.look(positions).without(torn)
-    target = pixel_grid(close.size) + correct(close.photo.without(dilate(close.hole, 1)), coarse)
-    positions = cv2.remap(positions, target, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    hidden = cv2.remap(torn.view(np.uint8), target, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) > 0
-    return Warp(view, positions, view.look(positions), hidden)
+    on_plate[bare] = transform(np.linalg.inv(canvas_from_plate), grid[bare])
+    torn = bare | (extent > T("tear", 5) * zoom)
+
+    coarse = view.look(transform(rig.plate.view_from_canvas, on_plate)).without(torn | _at(relief.blocked, on_plate))
+    corrected = grid + correct(canvas.photo.without(dilate(canvas.hole, 1)), coarse)
+
+    on_plate, torn = _at(on_plate, corrected), _at(torn, corrected)
+    positions, blocked = transform(rig.plate.view_from_canvas, on_plate), _at(relief.blocked, on_plate)
+    doubt = _at(_doubt(relief) * np.float32(zoom), on_plate)
+    return Warp(view, positions, view.look(positions).without(torn | blocked), torn, blocked, doubt)
+
+
+def _doubt(relief: Relief) -> Array:
+    """Depth is less sure the more the scene's depth varies, and the further from a measured pixel."""
+    measured = relief.measured.weight > 0.2
+    return np.minimum(distance_to(measured) / max(measured.shape) * 4, 1) * np.float32(relief.spread)
+
+
+def _at(array: Array, positions: Array) -> Array:
+    if array.dtype == bool:
+        return _at(array.view(np.uint8), positions).view(bool)
+    return cv2.remap(array, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

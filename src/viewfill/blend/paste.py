@@ -1,0 +1,55 @@
+"""Copy a reference's pixels into the photo so that no seam shows."""
+
+import cv2
+import numpy as np
+
+from viewfill.align.site import Canvas
+from viewfill.align.warp import Warp
+from viewfill.arrays import Array, Mask, to_float
+from viewfill.blend.layer import Layer, draw
+from viewfill.blend.membrane import membrane
+from viewfill.blend.sharpness import fit_sharpening, sharpen
+from viewfill.boxes import Box
+from viewfill.filters import blur, cauchy, resize, touched
+from viewfill.tune import T
+
+_APRON = 8  # as far as the filters reach
+
+
+def paste(pixels: Array, waiting: Mask, canvas: Canvas, warp: Warp, where: Mask) -> None:
+    """Fill `where` in place. `pixels`, `where` and `waiting` (all that is not yet filled) are the canvas's box."""
+    channels = warp.view.picture.space.channels
+    photo = pixels[..., :channels]
+    known = ~touched(waiting, canvas.size)
+    shared = known & warp.sight.valid & (canvas.photo.valid | canvas.hole)
+    layer = Layer(canvas, warp, photo, shared)
+    shade, sharpening = _shade(layer.shortfall, shared), fit_sharpening(layer, photo, shared)
+
+    def blended(tile: Box) -> Array:
+        box = tile.grown(_APRON) & Box.of_size(canvas.box.size)
+        patch = sharpen(layer.pixels(box), sharpening) + layer.enlarged(shade, box)
+        rim = ~waiting[box.slices] & layer.enlarged(warp.sight.valid, box)
+        patch += _feather(to_float(photo[box.slices]) - patch, rim)
+        return patch[tile.within(box).slices]
+
+    draw(photo, where, blended)
+    if pixels.shape[2] > channels:
+        alpha = membrane(to_float(resize(pixels[..., channels:], canvas.size)), known)
+        draw(pixels[..., channels:], where, lambda tile: layer.enlarged(alpha, tile))
+
+
+def _shade(shortfall: Array, shared: Mask) -> Array:
+    """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
+    trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), T("b1", 0.068)) ** T("b1p", 0.67)
+    return membrane(shortfall, shared * trust * T("b1w", 0.47))
+
+
+def _feather(shortfall: Array, rim: Mask) -> Array:
+    """What it still lacks, carried a few pixels in."""
+    weight = (rim * cauchy(_mean_square(shortfall), T("b2", 0.15)))[..., None]
+    return T("b2w", 0.8) * blur(shortfall * weight, T("b2s", 2)) / (blur(weight, T("b2s", 2)) + T("b2e", 0.069))
+
+
+def _mean_square(colours: Array) -> Array:
+    channels = colours.shape[2]
+    return cv2.transform(colours**2, np.full((1, channels), 1 / channels, np.float32))

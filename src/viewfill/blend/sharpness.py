@@ -1,0 +1,35 @@
+"""Give copied pixels as much fine detail as the photo has."""
+
+import cv2
+import numpy as np
+
+from viewfill.arrays import Array, Mask, to_float
+from viewfill.blend.layer import Layer
+from viewfill.boxes import Box
+from viewfill.filters import blur, dilate, erode
+from viewfill.tune import T
+
+_PROBES, _PROBE_RADIUS = 8, 24
+
+
+def fit_sharpening(layer: Layer, photo: Array, shared: Mask) -> float:
+    """The amount for `sharpen`, negative to soften, from full-size probes along the rim."""
+    canvas = layer.canvas
+    rows, columns = np.nonzero(shared & dilate(canvas.hole, 12))
+    chosen = np.linspace(0, len(rows) - 1, min(_PROBES, len(rows))).astype(int)
+    ours = theirs = 1e-2
+    for x, y in (np.c_[columns[chosen], rows[chosen]] * canvas.box.size // canvas.size).tolist():
+        probe = Box(x, y, x + 1, y + 1).grown(_PROBE_RADIUS) & Box.of_size(canvas.box.size)
+        inside = erode(~layer.enlarged(~shared, probe), 2)
+        ours += _detail(layer.pixels(probe), inside)
+        theirs += _detail(to_float(photo[probe.slices]), inside)
+    # Aim a little short: the last of the photo's detail is its own noise.
+    return float(np.clip((T("aim", 0.95) * theirs / ours - 1) * 1.2, -1, T("smax", 0.8)))
+
+
+def sharpen(pixels: Array, amount: float) -> Array:
+    return cv2.addWeighted(pixels, 1 + amount, blur(pixels, 1), -amount, 0).reshape(pixels.shape)
+
+
+def _detail(pixels: Array, where: Mask) -> float:
+    return float(np.abs(cv2.Laplacian(pixels[..., pixels.shape[2] // 2].copy(), -1))[where].sum())

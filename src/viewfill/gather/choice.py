@@ -1,0 +1,106 @@
+"""For each pixel of the hole, the view to believe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from viewfill import mrf
+from viewfill.align import Scene
+from viewfill.align.site import Canvas
+from viewfill.align.view import Sight
+from viewfill.align.warp import Warp
+from viewfill.arrays import Array, Mask
+from viewfill.blend.membrane import membrane
+from viewfill.boxes import fitted
+from viewfill.filters import blur, dilate, erode, gradients, local_mean, resize
+from viewfill.gather.difference import difference, lit_like
+from viewfill.gather.palette import colour_bins, palette
+from viewfill.gather.sources import Source
+from viewfill.tune import T
+
+NO_VIEW = -1
+_NODES = 1200
+
+
+def share_out(scene: Scene, canvas: Canvas, sources: Sequence[Source]) -> list[tuple[Source, Mask]]:
+    """Each source that is worth copying from, with its region of the canvas; the largest first."""
+    if not sources:
+        return []
+    wishes = [scene.references[source.index].prefer for source in sources]
+    choice = _choose(canvas, [source.warp for source in sources], [None if wish is None else canvas.mask(wish) for wish in wishes])
+    areas = np.bincount(choice[canvas.hole & (choice != NO_VIEW)], minlength=len(sources))
+    return [(sources[index], choice == index) for index in np.argsort(-areas) if areas[index]]
+
+
+def _choose(canvas: Canvas, warps: Sequence[Warp], preferred: Sequence[Mask | None]) -> Array:
+    """The index of the warp to copy at each pixel of the canvas, or NO_VIEW. Seams fall where the warps agree."""
+    usable = np.array([warp.sight.valid for warp in warps])
+    if len(warps) == 1:
+        return np.where(usable[0], 0, NO_VIEW)
+    size = fitted(canvas.size, 40e3)
+    photo = canvas.photo.resized(size)
+    sights = [lit_like(warp.sight.resized(size), photo) for warp in warps]
+    apart = np.zeros((len(warps), len(warps), *size[::-1]), np.float32)
+    for i, j in zip(*np.triu_indices(len(warps), 1), strict=True):
+        apart[i, j] = apart[j, i] = difference(sights[i].rgb, sights[j].rgb) * (sights[i].valid & sights[j].valid)
+    costs = np.array([_cost(canvas, photo, warp, sight) for warp, sight in zip(warps, sights, strict=True)])
+    costs += _dissent(photo, sights, apart)
+    for cost, sight, wish in zip(costs, sights, preferred, strict=True):
+        cost[~sight.valid] += 6
+        if wish is not None:
+            cost[resize(wish, size)] -= 100
+    votes = _smooth_choice(costs, apart, dilate(resize(canvas.hole, size), 2))
+    # Where the chosen warp has a gap, the cheapest of the others steps in.
+    ranks = np.array([resize(blur(vote - 0.01 * cost.clip(-10, 10), 1.5), canvas.size) for vote, cost in zip(votes, costs, strict=True)])
+    return np.where(usable.any(0), np.where(usable, ranks, -1).argmax(0), NO_VIEW)
+
+
+def _cost(canvas: Canvas, photo: Sight, warp: Warp, sight: Sight) -> Array:
+    """The log of the error to expect: from the fit at the rim, the doubt in the depth, and a lack of resolution."""
+    shared = photo.valid & sight.valid
+    error = cv2.absdiff(photo.grey, sight.grey)
+    error = np.minimum(cv2.absdiff(error * 0, (photo.grey - sight.grey) - local_mean(photo.grey - sight.grey, shared, 8)), 40)
+    typical = error[shared].mean() if shared.any() else 20
+    rim = (local_mean(error * shared, np.ones_like(shared), T("csig", 15)) + 0.1 * typical) / (blur(shared.astype(np.float32), T("csig", 15)) + 0.1)
+    x, y = cv2.split(resize(warp.positions, photo.size))
+    (xx, xy), (yx, yy) = gradients(x), gradients(y)
+    finest = np.sqrt(np.minimum(xx**2 + yx**2, xy**2 + yy**2)) * photo.size[0] / canvas.box.size[0]
+    coarseness = -np.log(blur(finest.clip(0.2, 1), 3))
+    return np.log(rim + 1) + T("cres", 0.5) * coarseness + T("cdoubt", 0.3) * np.log1p(resize(warp.doubt, photo.size))
+
+
+def _dissent(photo: Sight, sights: Sequence[Sight], apart: Array) -> Array:
+    """A cost for being the odd one out; between just two, for having the colours that the scene lacks."""
+    valid = np.array([sight.valid for sight in sights])
+    scene = palette(colour_bins(photo.rgb), photo.valid)
+    strangeness = -np.log(scene / max(scene.sum(), 1) + 2e-4)
+    costs = np.zeros(valid.shape, np.float32)
+    for index, sight in enumerate(sights):
+        others = valid & sight.valid
+        others[index] = False
+        nearest = np.where(others, apart[index], 255).min(0) * others.any(0)
+        alone = np.clip((blur(nearest, 1.5) - 5) / 20, 0, 1)
+        costs[index] = alone * (T("calone", 1) + T("cstrange", 0.5) * blur(strangeness[colour_bins(sight.rgb)], 1.5))
+    return costs
+
+
+def _smooth_choice(costs: Array, apart: Array, hole: Mask) -> Array:
+    """One-hot votes at each pixel, from an MRF on a coarse grid in which a seam costs what its two sides differ by."""
+    count, height, width = costs.shape
+    grid = fitted((width, height), _NODES)
+    weight = resize(hole.astype(np.float32), grid).ravel()
+    unary = np.stack([resize(cost * hole, grid).ravel() for cost in costs], 1)
+    seams = np.stack([resize(pair, grid).ravel() for pair in apart.reshape(-1, height, width)], 1).reshape(-1, count, count)
+    seams = (T("seam0", 0.7) + seams / T("seam1", 10)) * (1 - np.eye(count)) * weight[:, None, None]
+    nodes = np.arange(len(weight)).reshape(grid[::-1])
+    edges = np.vstack([np.c_[nodes[:, :-1].ravel(), nodes[:, 1:].ravel()], np.c_[nodes[:-1].ravel(), nodes[1:].ravel()]])
+    edges = edges[(weight[edges] > 0).all(1)]
+
+    def pairwise(p: Array, q: Array, labels_p: Array, labels_q: Array) -> Array:
+        return (seams[p] + seams[q])[np.arange(len(p))[:, None, None], labels_p[:, :, None], labels_q[:, None, :]] / 2
+
+    labels = mrf.solve(mrf.Problem(unary, edges, pairwise), iterations=2, schedule=False, prune=False).labels
+    chosen = [((labels == index) * (weight > 0)).astype(np.float32).reshape(grid[::-1]) for index in range(count)]
+    return np.array([resize(vote, (width, height)) for vote in chosen])

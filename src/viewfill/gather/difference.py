@@ -1,0 +1,76 @@
+"""Where two aligned pictures really differ, and in which of them the odd thing is."""
+
+import cv2
+import numpy as np
+
+from viewfill.align.view import Sight
+from viewfill.arrays import Array, Mask, from_float, to_float
+from viewfill.blend.colour import fit_colour, recolour
+from viewfill.boxes import fitted
+from viewfill.filters import blur, cauchy, erode, local_mean, resize
+
+
+def relit(sight: Sight, colour_map: Array) -> Sight:
+    return Sight(cv2.transform(sight.rgb, colour_map * (1, 1, 1, 255)), sight.valid)
+
+
+def lit_like(sight: Sight, model: Sight) -> Sight:
+    """`sight` with the exposure and white balance of `model`."""
+    return relit(sight, fit_colour(sight.rgb, model.rgb, sight.valid & model.valid))
+
+
+def shaded_like(sight: Sight, model: Sight) -> Sight:
+    """`sight` with the light of `model`, also where that changes slowly across the picture."""
+    sight = lit_like(sight, model)
+    size = fitted(sight.size, 10e3)
+    ours, theirs = sight.resized(size), model.resized(size)
+    lack = theirs.rgb.astype(np.float32) - ours.rgb
+    weight = (ours.valid & theirs.valid) * cauchy((lack**2).mean(2), 15)
+    return Sight(cv2.add(sight.rgb, resize(local_mean(lack, weight, 8), sight.size), dtype=cv2.CV_8U), sight.valid)
+
+
+def agreement(photo: Sight, sight: Sight) -> float:
+    """The correlation of two pictures' local contrast. Near 0, they do not show the same place."""
+    size = fitted(photo.size, 20e3)
+    photo, sight = photo.resized(size), sight.resized(size)
+    shared = photo.valid & sight.valid
+    details = [(grey - local_mean(grey, shared, 4)) * shared for grey in (photo.grey, sight.grey)]
+    a, b = (detail / np.sqrt(local_mean(detail**2, shared, 4) + 25) for detail in details)
+    # Bare walls on both sides neither prove nor disprove anything, and pass.
+    bare = 0.01 * shared.sum() + 1
+    return float(((a * b).sum() + bare) / (np.sqrt((a * a).sum() * (b * b).sum()) + bare))
+
+
+def excess(rgb: Array, other: Array, slack: int = 1) -> Array:
+    """By how many levels each pixel lies outside the colours that `other` has within `slack` pixels of it."""
+    window = np.ones((2 * slack + 1,) * 2, np.uint8)
+    beyond = cv2.max(cv2.subtract(rgb, cv2.dilate(other, window)), cv2.subtract(cv2.erode(other, window), rgb))
+    red, green, blue = cv2.split(beyond)
+    return cv2.max(cv2.max(red, green), blue).astype(np.float32)
+
+
+def difference(first: Array, second: Array, slack: int = 1) -> Array:
+    """How far two pictures differ, in levels, forgiving a misalignment of `slack` pixels."""
+    return np.maximum(excess(first, second, slack), excess(second, first, slack))
+
+
+def mismatch(first: Array, second: Array) -> Array:
+    """A smooth measure of difference, in levels, that grows little with misalignment but does not ignore it."""
+    return blur(0.7 * difference(first, second) + 0.3 * excess(first, second, 0), 1)
+
+
+def edge_strength(rgb: Array) -> Array:
+    red, green, blue = cv2.split(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    return cv2.max(cv2.max(red, green), blue).astype(np.float32)
+
+
+def outline_ratio(parts: Array, count: int, ours: Array, theirs: Array, comparable: Mask) -> Array:
+    """For each numbered part, how much stronger its outline is in `ours` than in `theirs`.
+
+    A thing that stands in one picture draws an edge there all round it, and none in the other.
+    """
+    wider = cv2.dilate(parts.astype(np.float32), np.ones((3, 3), np.uint8)).astype(np.int32)
+    outline = (wider > 0) & ~erode(parts > 0, 1) & erode(comparable, 1)
+    # Capped, so that the whole outline counts and not its few strongest stretches.
+    a, b = (np.bincount(wider[outline], np.minimum(edge_strength(rgb)[outline], 80) + 4, count) + 100 for rgb in (ours, theirs))
+    return a / b

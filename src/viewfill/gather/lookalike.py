@@ -1,0 +1,81 @@
+"""Find the masked thing again in a reference, by its pattern."""
+
+import cv2
+import numpy as np
+
+from viewfill.arrays import Array, Mask
+from viewfill.boxes import Box, scaled, size_of
+from viewfill.filters import blur, erode, local_mean, resize
+from viewfill.tune import T
+
+_SEARCH_AREA = 500  # pixels that the thing covers in the coarse search
+_ZOOMS = (0.65, 0.8, 1.0, 1.25, 1.55)
+
+
+def locate(photo: Array, thing: Mask, plate: Array) -> Array | None:
+    """The affine map (2x3) from `photo` to `plate` under which the pattern of `thing` recurs, if it does."""
+    inner = erode(thing, 1)
+    if inner.sum() < 60:
+        return None
+    shrink = min(np.sqrt(_SEARCH_AREA / inner.sum()), 0.5)
+    size = scaled(size_of(plate), shrink)
+    box = Box.around(inner)
+    target = _pattern(resize(plate, size), np.ones(size[::-1], bool), 2)
+    margin = round(max(box.size) * shrink / 2)  # the thing may be partly out of the frame
+    target = cv2.copyMakeBorder(target, *[margin] * 4, cv2.BORDER_CONSTANT)
+    plate_from_target = Box.of_size(size_of(plate)).frame_from_resized(size) @ _shift(-margin, -margin)
+    best, guess = T("coarse", 0.25), None
+    for zoom in _ZOOMS:
+        small = scaled(box.size, shrink * zoom)
+        covered = resize(inner[box.slices], small)
+        if small[0] > target.shape[1] or small[1] > target.shape[0] or not covered.any():
+            continue
+        template = _pattern(resize(photo[box.slices], small), covered, 2)
+        _, peak, _, corner = cv2.minMaxLoc(cv2.matchTemplate(target, template, cv2.TM_CCORR))
+        if (likeness := peak / covered.sum() * zoom**0.5) > best:
+            best, guess = likeness, plate_from_target @ _shift(*corner) @ np.linalg.inv(box.frame_from_resized(small))
+    return None if guess is None else _refined(photo, inner, plate, guess, shrink)
+
+
+def _refined(photo: Array, thing: Mask, plate: Array, guess: Array, shrink: float) -> Array | None:
+    """Gauss-Newton on the affine map, coarse to fine. Chance likenesses do not survive the fine scale."""
+    box = Box.around(thing).grown(2) & Box.of_size(size_of(photo))
+    inside = thing[box.slices]
+    rows, columns = np.nonzero(inside)
+    every = max(len(rows) // 1500, 1)
+    rows, columns = rows[::every], columns[::every]
+    places = np.c_[columns, rows, np.ones(len(rows))]
+    matrix = (guess @ _shift(box.left, box.top))[:2]
+    correlation = 0.0
+    for sigma in (0.7 / shrink, max(0.3 / shrink, 0.7)):
+        wanted = _band(photo[box.slices], inside, sigma)[rows, columns]
+        wanted /= np.linalg.norm(wanted) + 1e-6
+        for _ in range(5):
+            moved = cv2.warpAffine(plate, matrix, box.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)
+            band = _band(moved, inside, sigma)
+            band /= np.linalg.norm(band[rows, columns]) + 1e-6
+            found = band[rows, columns]
+            correlation = float(found @ wanted)
+            slopes = np.hstack([cv2.Sobel(band, -1, *axis, scale=1 / 8)[rows, columns, None] * places for axis in ((1, 0), (0, 1))])
+            normal = slopes.T @ slopes
+            step = np.linalg.solve(normal + np.diag(1e-3 * normal.diagonal() + 1e-9), slopes.T @ (wanted - found))
+            matrix = matrix @ (np.eye(3) + np.vstack([1.3 * step.reshape(2, 3), np.zeros(3)]))
+        if correlation < T("fine", 0.6):
+            return None
+    stretches = np.linalg.svd(matrix[:, :2], compute_uv=False)
+    return matrix @ _shift(-box.left, -box.top) if 0.4 < stretches[1] <= stretches[0] < 2.5 else None
+
+
+def _shift(x: float, y: float) -> Array:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], float)
+
+
+def _pattern(rgb: Array, valid: Mask, sigma: float) -> Array:
+    """Local contrast in grey, of about unit strength, and zero outside `valid`."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    detail = grey - local_mean(grey, valid, sigma)
+    return detail / np.sqrt(local_mean(detail**2, valid, 1.5 * sigma) + 9) * valid
+
+
+def _band(rgb: Array, valid: Mask, sigma: float) -> Array:
+    return blur(_pattern(rgb, valid, 2 * sigma), 0.7 * sigma)

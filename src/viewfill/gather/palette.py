@@ -1,0 +1,28 @@
+"""Colour histograms, to tell a thing from its surroundings by its look."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from viewfill.arrays import Array, Mask
+
+_SHAPE = (12, 24, 24)  # lightness counts for less, because it changes most between views
+_TO_BINS = np.array([[12 / 256, 0, 0, -0.5], [0, 1 / 6, 0, 12 - 128 / 6], [0, 0, 1 / 6, 12 - 128 / 6]])
+
+
+def colour_bins(rgb: Array) -> Array:
+    """Each pixel's place in a palette."""
+    bins = cv2.min(cv2.transform(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), _TO_BINS), (*np.subtract(_SHAPE, 1.0), 0))
+    return cv2.transform(bins.astype(np.uint16), np.array([[_SHAPE[1] * _SHAPE[2], _SHAPE[2], 1]], np.float32))
+
+
+def palette(bins: Array, where: Mask) -> Array:
+    """How many pixels of `where` have each colour, spread a little to the colours beside it."""
+    counts = np.bincount(bins[where], minlength=np.prod(_SHAPE)).astype(np.float32)
+    return gaussian_filter(counts.reshape(_SHAPE), 0.55, truncate=2).ravel()
+
+
+def odds(thing: Array, scene: Array) -> Array:
+    """For each colour, the log of how much likelier it is in the first palette than in the second."""
+    unseen = 2e-4
+    return np.log((thing / max(thing.sum(), 1) + unseen) / (scene / max(scene.sum(), 1) + unseen))

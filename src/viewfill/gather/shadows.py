@@ -1,0 +1,38 @@
+"""The shadow and the reflection of a thing: what differs from the references and hangs on to it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from viewfill.align.facets import cut_facets
+from viewfill.align.view import Sight
+from viewfill.arrays import Mask
+from viewfill.filters import blur, dilate
+from viewfill.gather.cut import cut_out
+from viewfill.gather.difference import edge_strength, lit_like, outline_ratio
+
+
+def find_shadows(photo: Sight, thing: Mask, sights: Sequence[Sight], only_darker: bool = False) -> Mask:
+    """The pixels outside `thing` whose light it changes. `sights` are the references, aligned with `photo`."""
+    outside = photo.without(thing)
+    sights = [lit_like(sight, outside) for sight in sights]
+    # The light that is missing from every reference's account, after averaging misalignment away.
+    change = np.full(thing.shape, np.inf, np.float32)
+    for sight in sights:
+        shared = outside.valid & sight.valid
+        lack = blur((sight.rgb.astype(np.float32) - photo.rgb) * shared[..., None], 1.5)
+        amount = lack.min(2) if only_darker else np.abs(lack).max(2)
+        amount -= 0.15 * blur(edge_strength(sight.rgb), 1.5)
+        change = np.where(shared, np.minimum(change, amount), change)
+    seen = np.isfinite(change)
+    if not seen.any():
+        return seen
+    threshold = 6 + 3 * np.median(np.abs(change[seen]))
+    evidence = np.where(seen, np.clip(change / threshold - 1, -1, 1), -0.1)
+    evidence[thing] = 1
+    count, parts = cv2.connectedComponents((cut_out(cut_facets(photo.rgb, 5), evidence, 1) & ~thing).view(np.uint8))
+    attached = np.bincount(parts[dilate(thing, 4)], minlength=count) > 0
+    # Something that only a reference shows differs too, but its outline is there and not here.
+    ours = np.max([outline_ratio(parts, count, photo.rgb, sight.rgb, outside.valid & sight.valid) for sight in sights], 0) > 0.95
+    return dilate((attached & ours)[parts] & (parts > 0), 3) & ~thing
