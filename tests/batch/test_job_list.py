@@ -77,6 +77,7 @@ def test_any_name_survives_either_format(stems, delimiter, quoting, encoding):
         ("a.jpg,,a.gif", "cannot write this kind"),
         ("a.jpg,,,erase", "command must be one of"),
         ("a.jpg,m.png,,clean", "takes no mask"),
+        ("a.jpg,,,extend,mask_color=#f00", "takes no hole"),
         ("a.jpg,,,align", "one reference"),
         ("a.jpg,,,texture", "size must be"),
         ("a.jpg,,,texture,size=9x9 tile=maybe", "tile must be"),

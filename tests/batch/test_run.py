@@ -47,27 +47,22 @@ def test_results_are_those_of_fill_and_the_report_says_so(batch, report, results
     assert line["seconds"] > 0
 
 
-def test_every_command_of_a_list_runs(batch, put):
+@each(
+    ("row", "single"),
+    [
+        ("fill,p.png,m.png,r.png", lambda: viewfill.fill("p.png", "m.png", ["r.png"])),
+        ("align,p.png,m.png,r.png", lambda: viewfill.align("p.png", "r.png", "m.png")),
+        ("clean,p.png,,r.png,keep=m.png", lambda: viewfill.clean("p.png", ["r.png"], "m.png")),
+        ("extend,photos/a.png,,,top=5", lambda: viewfill.extend("photos/a.png", top=5)),
+        ("texture,photos/a.png,,,size=70x50 tile=yes", lambda: viewfill.texture("photos/a.png", (70, 50), tile=True)),
+    ],
+)
+def test_every_command_of_a_list_runs(batch, put, row, single):
     truth, other = stereo_pair()
-    photo, reference, hole = put("p.png", painted(truth, PAIR_HOLE)), put("r.png", other), put("m.png", PAIR_HOLE)
-    rows = [
-        "photo,mask,references,output,command,options",
-        "p.png,m.png,r.png,fill.tif",
-        "p.png,m.png,r.png,align.png,align",
-        "p.png,,r.png,clean.png,clean,keep=m.png",
-        "photos/a.png,,,extend.png,extend,top=5",
-        "photos/a.png,,,deep/texture.png,texture,size=70x50 tile=yes",
-    ]
-    put("jobs.csv", "\n".join(rows).encode())
+    put("p.png", painted(truth, PAIR_HOLE)), put("r.png", other), put("m.png", PAIR_HOLE)
+    put("jobs.csv", f"output,command,photo,mask,references,options\nnew/result.tif,{row}".encode())
     batch("jobs.csv")
-    for name, single in {
-        "fill.tif": viewfill.fill(photo, hole, [reference]),
-        "align.png": viewfill.align(photo, reference, hole),
-        "clean.png": viewfill.clean(photo, [reference], hole),
-        "extend.png": viewfill.extend("photos/a.png", top=5),
-        "deep/texture.png": viewfill.texture("photos/a.png", (70, 50), tile=True),
-    }.items():
-        assert Path(name).read_bytes() == single.encode(name), name
+    assert Path("new/result.tif").read_bytes() == single().encode("tif")
 
 
 def test_bad_jobs_fail_alone_and_are_tried_again(batch, put, report):
@@ -197,7 +192,7 @@ def test_one_batch_at_a_time_holds_a_folder(batch):
     batch(RUN)
 
 
-def test_a_ledger_of_format_1_is_understood(batch, put, report):
+def test_a_ledger_of_format_1_is_understood(put, report):
     """Written out in full, so that a change to the schema or to fingerprints that would redo users' work shows."""
     for name in "one/a.png", "mask.png", "out/a.png":
         os.utime(put(name, b"12345"), (1, 1))
@@ -211,7 +206,7 @@ def test_a_ledger_of_format_1_is_understood(batch, put, report):
                 'de05085e1ec4f8a084e39083fdecd8d4', '5 1000000000', '{"method": "patches", "confidence": 0.25,
                 "shares": {"synthesised": 100}, "box": [1, 2, 3, 4], "seconds": 1.5, "warnings": []}');"""
         )
-    batch("one --masks mask.png -o out --grow 4 --box 1,2,3,4")
+    run_batch([Job("one/a.png", "a.png", "mask.png", options={"grow": 4, "box": "1,2,3,4"})], "out")
     assert report()["a.png"].items() >= {"reused": True, "confidence": 0.25, "warnings": []}.items()
 
 

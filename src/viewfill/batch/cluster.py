@@ -63,7 +63,12 @@ class ClusterPool:
             self._executor.shutdown(wait=False)
             with contextlib.suppress(OSError):
                 self._client.run(_dismiss_idle, on_error="ignore")
-        self._client.close()
+        dask_log = logging.getLogger("distributed.client")
+        dask_log.addFilter(_nothing)  # closing a client that is trying to reconnect logs a long traceback
+        try:
+            self._client.close()
+        finally:
+            dask_log.removeFilter(_nothing)
 
     def _lost(self) -> ClusterLostError:
         return ClusterLostError(f"{self._address}: the scheduler was lost. Start it, and run the batch again to go on.")
@@ -72,6 +77,10 @@ class ClusterPool:
 def viewfill_call(call: Callable[[], Any], workforce: Workforce) -> Any:
     """Runs on a Dask worker. The dashboard shows it by this name."""
     return _crew.call(call, workforce)
+
+
+def _nothing(_: logging.LogRecord) -> bool:
+    return False
 
 
 def _dismiss_idle() -> None:

@@ -21,6 +21,7 @@ ARGUMENTS = {
     "texture": ("size", "tile"),
     "align": (),
 }
+_WITH_A_HOLE = "fill", "align"
 _GUIDES = "avoid", "prefer", "points"  # options that hold (reference, file) pairs
 
 
@@ -59,7 +60,7 @@ class Job:
         for name, value in settled.items():
             object.__setattr__(self, name, value)
         format_of(self.output)
-        if self.mask and self.command not in ("fill", "align"):
+        if self.mask and self.command not in _WITH_A_HOLE:
             raise InputError(f"{self.command} takes no mask. Leave it out, or use fill.")
         if self.references and self.command == "texture":
             raise InputError("texture takes no references. Leave them out.")
@@ -94,6 +95,8 @@ def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dic
             raise InputError(f"{misplaced[0]} is an option of {other}, not of {command}. Set the command, or drop it.")
     own = {name: keywords.get(name) for name in ARGUMENTS[command]}
     common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own})
+    if command not in _WITH_A_HOLE:
+        common.refuse_hole(command)
     options = {each.name: value for each in fields(Options) if (value := getattr(common, each.name)) != each.default}
     options |= {name: value for name, given in own.items() if (value := _read_argument(name, given))}
 
