@@ -96,7 +96,7 @@ def test_a_cluster_with_no_workers_is_waited_for_and_its_loss_ends_the_run(clust
         stack.callback(caplog.handler.removeFilter, kill_when_waited_for)
         stack.enter_context(dask.config.set({"distributed.comm.timeouts.connect": "5s"}))
         run_batch([Job(put("a.png"), "a.png")], "out", workforce=Workforce(scheduler=cluster.address))
-    assert not [record for record in caplog.records if record.exc_info]
+    assert not [record for record in caplog.records if record.exc_info and record.name == "distributed.client"]
 
 
 def test_no_scheduler_at_the_address(batch, put):

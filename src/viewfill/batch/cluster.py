@@ -15,6 +15,8 @@ from viewfill.batch.workforce import Workforce
 from viewfill.errors import InputError
 
 _log = logging.getLogger("viewfill")
+# These tell of a lost scheduler in long tracebacks, where ClusterLostError needs one line.
+_DASK_LOGS = logging.getLogger("distributed.client"), logging.getLogger("distributed.batched")
 _COUNT_AGAIN_SECONDS = 2
 
 _crew = Crew()  # of the Dask worker that imported this
@@ -30,6 +32,8 @@ class ClusterPool:
             self._client = Client(self._address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"{self._address}: no Dask scheduler answers ({error}). Check the address.") from None
+        for log in _DASK_LOGS:
+            log.addFilter(_has_no_traceback)
         self._executor = self._client.get_executor(pure=False)  # never take one call's answer for another's
         self._size: int | None = None
         self._counted_at = 0.0
@@ -63,12 +67,9 @@ class ClusterPool:
             self._executor.shutdown(wait=False)
             with contextlib.suppress(OSError):
                 self._client.run(_dismiss_idle, on_error="ignore")
-        dask_log = logging.getLogger("distributed.client")
-        dask_log.addFilter(_nothing)  # closing a client that is trying to reconnect logs a long traceback
-        try:
-            self._client.close()
-        finally:
-            dask_log.removeFilter(_nothing)
+        self._client.close()
+        for log in _DASK_LOGS:
+            log.removeFilter(_has_no_traceback)
 
     def _lost(self) -> ClusterLostError:
         return ClusterLostError(f"{self._address}: the scheduler was lost. Start it, and run the batch again to go on.")
@@ -79,8 +80,8 @@ def viewfill_call(call: Callable[[], Any], workforce: Workforce) -> Any:
     return _crew.call(call, workforce)
 
 
-def _nothing(_: logging.LogRecord) -> bool:
-    return False
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 def _dismiss_idle() -> None:
