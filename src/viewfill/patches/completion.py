@@ -1,15 +1,19 @@
 """Fill a hole from the rest of its picture."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from viewfill.arrays import Array, Mask
-from viewfill.patches import recipe as recipes
-from viewfill.patches.synthesis import hole_depth, synthesise
+from viewfill.boxes import Box
+from viewfill.patches.job import Job, Report, rim_of, share_of
+from viewfill.patches.recipe import PHOTO
+from viewfill.patches.synthesis import synthesise
+from viewfill.patches.windows import depth_of, part_of, parts, widened
 
-RECIPE = recipes.Recipe()
+_REACH = 3  # sources come from this many times the hole's depth away,
+_LEAST_REACH = 32  # and this many pixels more
+_LEAST_CONTEXT = 0.05  # the share of the rim that is enough to go by
 
 
 def complete(
@@ -21,24 +25,56 @@ def complete(
     seed: int = 0,
     fast: bool = False,
     guide: Array | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Report | None = None,
 ) -> Array:
-    """Fill `canvas` in place inside `hole`. Returns (x, y, patch size) of the nodes in the order they were settled."""
-    hole = np.ascontiguousarray(hole)
-    if not hole.any():
-        return np.empty((0, 3), int)
-    x, y, w, h = cv2.boundingRect(hole.view(np.uint8))
-    margin = int(RECIPE.reach * hole_depth(hole)) + 32
-    box = np.s_[max(y - margin, 0) : y + h + margin, max(x - margin, 0) : x + w + margin]
-    known = ~hole[box] if avoid is None else ~(hole[box] | avoid[box])
-    settled = synthesise(
-        canvas[box],
-        hole[box],
-        known,
-        known,
-        None if guide is None else guide[box],
-        RECIPE,
-        np.random.default_rng(seed),
-        progress or (lambda _: None),
-    )
-    return settled + np.array([box[1].start, box[0].start, 0])
+    """Fill `canvas` in place inside `hole`, with patches from outside it. What the hole held plays no part.
+
+    Args:
+        canvas: HxWxC with 1 to 5 channels: uint8, uint16, or float from 0 to 1.
+        hole: HxW, True where to fill.
+        avoid: HxW, True where pixels must not be copied. Nor does the fill take their colour, unless they are all
+            that surrounds the hole.
+        patch_size: The side of a patch in pixels. By default it follows the hole's depth, and shrinks with each level.
+        seed: The same seed gives the same fill.
+        fast: Search less, for previews.
+        guide: Like `canvas`: a rough guess at the hole, to start from in place of interpolation.
+        progress: Called with the fraction done. It may raise to cancel, which can leave the hole partly filled.
+
+    Returns:
+        Nx3: the centre (x, y) and patch size of each of the coarsest level's nodes, in the order they were settled.
+    """
+    recipe = replace(PHOTO.hurried() if fast else PHOTO, patch_size=patch_size)
+    rng = np.random.default_rng(seed)
+    boxes, settled = parts(hole), [np.empty((0, 3), int)]
+    for index, part in enumerate(boxes):
+        window = _window(part, hole, avoid, patch_size or 0)
+        crop = window.slices
+        # Parts still to be filled are void. Those already filled are context, but not source.
+        here, known = part_of(hole, part, window), ~hole[crop]
+        for filled in boxes[:index]:
+            if (shared := filled & window).area:
+                known[shared.within(window).slices] = True
+        if avoid is not None:
+            known = _without_avoided(known, avoid[crop] & ~hole[crop], here)
+        job = Job(canvas[crop], here, known, _usable(window, hole, avoid), None if guide is None else guide[crop])
+        settled.append(synthesise(job, recipe, rng, share_of(progress, index, len(boxes))) + np.array([*window[:2], 0]))
+    return np.vstack(settled)
+
+
+def _window(part: Box, hole: Mask, avoid: Mask | None, patch_size: int) -> Box:
+    """The part with its surroundings, widened until there is enough to copy from."""
+    reach = _REACH * depth_of(hole[widened(part, 1, hole).slices]) + _LEAST_REACH + 2 * patch_size
+    enough = np.count_nonzero(hole[part.slices]) // 2 + _LEAST_REACH**2
+    while reach < max(hole.shape) and np.count_nonzero(_usable(widened(part, reach, hole), hole, avoid)) < enough:
+        reach *= 2
+    return widened(part, reach, hole)
+
+
+def _usable(window: Box, hole: Mask, avoid: Mask | None) -> Mask:
+    return ~(hole[window.slices] if avoid is None else hole[window.slices] | avoid[window.slices])
+
+
+def _without_avoided(known: Mask, avoided: Mask, hole: Mask) -> Mask:
+    """The context, less the avoided pixels, unless that would leave the hole with next to none."""
+    rim = rim_of(hole, known)
+    return known & ~avoided if np.count_nonzero(rim & ~avoided) > _LEAST_CONTEXT * np.count_nonzero(rim) else known

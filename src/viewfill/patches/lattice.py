@@ -1,10 +1,14 @@
 """The MRF's graph: patches half a patch apart, wherever they touch the hole."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from viewfill.arrays import Array, Mask
+from viewfill.boxes import Box
 
 
 @dataclass(frozen=True)
@@ -16,11 +20,11 @@ class Lattice:
     corners: Array  # Nx2 (x, y) of each patch's top left pixel
 
     @classmethod
-    def over(cls, hole: Mask, gap: int) -> "Lattice":
-        """The lattice over a hole whose array holds a whole number of gaps, at least two, each way."""
-        height, width = hole.shape
-        cells = hole.reshape(height // gap, gap, width).any(1).reshape(height // gap, width // gap, gap).any(2)
-        touching = cells[:-1, :-1] | cells[:-1, 1:] | cells[1:, :-1] | cells[1:, 1:]
+    def over(cls, hole: Mask, gap: int, width: int, height: int) -> "Lattice":
+        """The lattice over a hole in a picture of this size. The array must reach to the end of the last patch."""
+        down, across = max(-(-height // gap), 2), max(-(-width // gap), 2)
+        cells = cv2.dilate(hole.view(np.uint8), np.ones((2 * gap, 2 * gap), np.uint8), anchor=(0, 0))
+        touching = cells[::gap, ::gap][: down - 1, : across - 1]
         rows, columns = np.nonzero(touching)
         grid = np.full(touching.shape, -1)
         grid[rows, columns] = np.arange(len(rows))
@@ -48,11 +52,18 @@ class Lattice:
         after = self.node_at(self.corners + np.eye(2, dtype=int)[:, None] * self.gap)
         return np.stack([np.nonzero(after >= 0)[1], after[after >= 0]], 1)
 
-    def box(self) -> tuple[slice, slice]:
-        """The rows and columns that the patches cover."""
-        (left, top), (right, bottom) = self.corners.min(0), self.corners.max(0) + self.size
-        return slice(top, bottom), slice(left, right)
+    @cached_property
+    def box(self) -> Box:
+        """What the patches cover."""
+        x, y = self.corners.T
+        return Box(int(x.min()), int(y.min()), int(x.max()) + self.size, int(y.max()) + self.size)
 
     def doubled(self) -> "Lattice":
         """The same patches at twice the resolution."""
         return Lattice(2 * self.gap, self.grid, 2 * self.corners)
+
+
+def patches_at(array: Array, corners: Array, size: int) -> Array:
+    """Copies of the square patches with these top left (x, y)."""
+    windows = sliding_window_view(array, (size, size, *array.shape[2:]))
+    return windows[corners[:, 1], corners[:, 0]].reshape(len(corners), size, size, *array.shape[2:])

@@ -5,6 +5,7 @@ import numpy as np
 from viewfill.arrays import Array
 from viewfill.kernels import kernel
 
+FORBIDDEN = 1e30  # kernels are compiled on the promise that they meet no infinity
 _INDEX = np.uint64  # Numba checks signed indices for wrapping round, which stops loops from being vectorised
 
 
@@ -93,12 +94,21 @@ def search(
     return costs
 
 
-FORBIDDEN = 1e30  # kernels are compiled on the promise that they meet no infinity
-
-
 @kernel
-def overlap_costs(features: Array, first: Array, second: Array, steps: Array, size: int, relight: float) -> Array:
-    """MxAxB mean squared differences where patches `first` (MxAx2) lie under `second` (MxBx2), `steps` (Mx2) on."""
+def overlap_costs(
+    features: Array,
+    first: Array,
+    second: Array,
+    steps: Array,
+    size: int,
+    relight: float,
+    weight: float,
+    coherence: float,
+) -> Array:
+    """MxAxB pairwise costs of the patches `first` (MxAx2) and `second` (MxBx2), which lie `steps` (Mx2) further on.
+
+    Two patches that are not neighbours in the source cost `coherence`, plus `weight` times their mean squared difference.
+    """
     count, a, b = len(steps), first.shape[1], second.shape[1]
     costs = np.zeros((count, a, b), np.float32)
     length = 2 * size * size
@@ -122,11 +132,16 @@ def overlap_costs(features: Array, first: Array, second: Array, steps: Array, si
             means[k, 0], means[k, 1], means[k, 2] = red * 4 / length, green * 4 / length, blue * 4 / length
         for j in range(a):
             for k in range(a, a + b):
+                if (
+                    first[edge, j, 0] + dx == second[edge, k - a, 0]
+                    and first[edge, j, 1] + dy == second[edge, k - a, 1]
+                ):
+                    continue
                 total = shift = np.float32(0)
                 for i in range(_INDEX(length)):
                     difference = halves[j, i] - halves[k, i]
                     total += difference * difference
                 for channel in range(3):
                     shift += (means[j, channel] - means[k, channel]) ** 2
-                costs[edge, j, k - a] = total * 4 / length - relight * shift
+                costs[edge, j, k - a] = coherence + weight * (total * 4 / length - relight * shift)
     return costs

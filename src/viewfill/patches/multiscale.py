@@ -1,103 +1,100 @@
-"""Choose a patch for every node, from coarse to fine."""
+"""Choose a source patch for every node, from coarse to fine."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from viewfill import mrf
-from viewfill.arrays import Array, Mask
-from viewfill.blend.membrane import membrane
-from viewfill.patches import candidates, potentials
-from viewfill.patches.lattice import Lattice
+from viewfill.arrays import Array
+from viewfill.filters import distance_to
+from viewfill.patches import candidates, estimates, potentials
+from viewfill.patches.job import Report
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.pyramid import Level
 from viewfill.patches.recipe import Recipe
 
+_PRUNE_MARGINS = 4  # b_prune as a multiple of b_conf
+_FEWEST_LABELS = 200  # with fewer than this for each node, a search does better than a shared label set
+_LABELS_A_NODE = 8  # a hole of few nodes has few surroundings that matter
+_LARGEST_GAP = 12  # copies of all patches would not fit in memory beyond this
+_LEAST_DEPTH = 8  # added to the hole's depth, lest a speck's patches be charged for every step
 
-def choose_patches(
-    levels: list[Level],
-    gaps: list[int],
-    guide: Array | None,
-    depth: float,
-    recipe: Recipe,
-    rng: np.random.Generator,
-    progress: Callable[[float], None],
-) -> tuple[Mosaic, Array]:
-    """The finest level's mosaic, and (x, y, size) of the coarsest level's nodes in the order they were settled."""
-    mosaic = None
-    for index in reversed(range(len(levels))):
-        progress(1 - (index + 1) / len(levels))
-        level, lattice = levels[index], Lattice.over(levels[index].hole, gaps[index])
-        features, allowed = level.features, level.sources(lattice.size)
-        nearness = recipe.nearness * 2**index / (depth + 8)
-        inherited = None
-        if mosaic is None:
-            _guess(level, lattice, guide)
+
+@dataclass(frozen=True)
+class Chooser:
+    """Poses each level as an MRF, and has it solved."""
+
+    recipe: Recipe
+    rng: np.random.Generator
+    depth: float  # of the hole, at the finest level
+    factor: int  # the job's pixels to one of the finest level's
+    layout: Callable[[Array], Array] | None
+
+    def coarse_to_fine(self, levels: list[Level], guess: Array | None, progress: Report) -> tuple[Mosaic, Array]:
+        """The finest level's mosaic, and (x, y, size) of the coarsest level's nodes in the order they were settled."""
+        top, lattice = levels[-1], levels[-1].lattice
+        weights = estimates.start(top, guess, self.recipe)
+        # Round a thin hole, known pixels tell each node what it needs, and a search finds that sooner.
+        thin = len(levels) == 1 and self.layout is None
+        crowded = len(lattice.corners) * _FEWEST_LABELS > self.recipe.pairs
+        if thin or crowded or lattice.gap > _LARGEST_GAP:
+            sources, order = self._among_candidates(top, weights, None)
         else:
-            mosaic = mosaic.doubled()
-            _inherit(level, lattice, levels[index + 1], mosaic)
-            inherited = candidates.inherited_sources(lattice, mosaic.lattice, mosaic.sources)
-        weights = level.known.astype(np.float32)
-        weights[level.hole] = recipe.guess if mosaic is None else recipe.inherit
+            sources, order = self._among_all(top, weights)
+        mosaic = Mosaic.fitted(top.features, weights, lattice, sources, self.recipe.max_shift)
 
-        if (
-            mosaic is None
-            and len(lattice.corners) * np.count_nonzero(allowed) <= recipe.pairs
-            and (index or depth > recipe.thin)
-        ):
-            sources = np.ascontiguousarray(np.argwhere(allowed)[:, ::-1])
-            problem = potentials.over_all_sources(features, weights, lattice, sources, nearness, recipe, rng)
-            solution = mrf.solve(
-                problem,
-                iterations=recipe.iterations,
-                confusion_margin=recipe.margin,
-                prune_margin=4 * recipe.margin,
-                max_labels=recipe.labels,
-            )
-            sources = sources[solution.labels]
-        else:
-            sources, costs = candidates.shortlist(features, weights, lattice, allowed, inherited, nearness, recipe, rng)
-            problem = potentials.over_candidates(features, lattice, sources, costs, recipe)
-            solution = mrf.solve(problem, iterations=1, confusion_margin=recipe.margin, prune=False, batch=len(costs))
-            sources = sources[np.arange(len(sources)), solution.labels]
-        if mosaic is None:
-            centres = (lattice.corners[solution.order] + lattice.gap) << index
-            settled = np.column_stack([centres, np.full(len(centres), lattice.size << index)])
-        mosaic = Mosaic(lattice, sources, _colour_shifts(features, weights, lattice, sources, recipe))
-        if index:
-            _estimate(level, lattice.box(), mosaic.average(features), level.hole)
-    assert mosaic
-    return mosaic, settled
+        for index in reversed(range(len(levels) - 1)):
+            progress(1 - (index + 1) / len(levels))
+            level = levels[index]
+            weights = estimates.inherit(level, levels[index + 1], mosaic, self.recipe)
+            sources, _ = self._among_candidates(level, weights, mosaic.doubled())
+            mosaic = Mosaic.fitted(level.features, weights, level.lattice, sources, self.recipe.max_shift)
 
+        nodes = np.column_stack([lattice.corners[order] + lattice.gap, np.full(len(order), lattice.size)])
+        return mosaic, nodes * top.scale * self.factor
 
-def _estimate(level: Level, box: tuple[slice, slice], values: Array, where: Mask) -> None:
-    cv2.copyTo(values, where[box].view(np.uint8), level.features[box])
+    def _among_all(self, level: Level, weights: Array) -> tuple[Array, Array]:
+        """Priority-BP with the source patches as labels. Returns each node's source, and the order of visits."""
+        recipe, lattice = self.recipe, level.lattice
+        sources = self._affordable_sources(level)
+        homes, pull = lattice.corners, self._nearness(level)
+        if self.layout:
+            scale = level.scale * self.factor
+            homes, pull = self.layout((homes + lattice.gap) * scale) / scale - lattice.gap, recipe.layout * scale
+        x, y = (sources.T[:, None] - homes.T[:, :, None]).astype(np.float32)
+        travel = np.float32(pull) * np.sqrt(x * x + y * y)
+        solution = mrf.solve(
+            potentials.over_all_sources(level, weights, sources, travel, recipe),
+            iterations=recipe.iterations,
+            confusion_margin=recipe.margin,
+            prune_margin=_PRUNE_MARGINS * recipe.margin,
+            max_labels=recipe.labels,
+            batch=recipe.batch,
+        )
+        return sources[solution.labels], solution.order
 
+    def _among_candidates(self, level: Level, weights: Array, parent: Mosaic | None) -> tuple[Array, Array]:
+        """Priority-BP over labels that a search has pruned already."""
+        sources, costs = candidates.shortlist(level, weights, parent, self._nearness(level), self.recipe, self.rng)
+        problem = potentials.over_candidates(level, sources, costs, self.recipe)
+        solution = mrf.solve(problem, iterations=1, confusion_margin=self.recipe.margin, prune=False, batch=len(costs))
+        return sources[np.arange(len(sources)), solution.labels], solution.order
 
-def _guess(level: Level, lattice: Lattice, guide: Array | None) -> None:
-    box = lattice.box()
-    guess = membrane(level.features[box], level.known[box])
-    if guide is not None:
-        guess[..., :3] = cv2.resize(guide, level.hole.shape[::-1], interpolation=cv2.INTER_AREA)[box]
-    _estimate(level, box, guess, level.hole)
+    def _affordable_sources(self, level: Level) -> Array:
+        """All of the level's source patches, or if they are too many, a random share that favours the nearest."""
+        sources, nodes = np.argwhere(level.sources)[:, ::-1], len(level.lattice.corners)
+        affordable = self.recipe.pairs // nodes
+        if self.layout is None:
+            affordable = min(affordable, 2 * _FEWEST_LABELS + _LABELS_A_NODE * nodes)
+        if len(sources) <= affordable:
+            return sources
+        lots = self.rng.random(len(sources))
+        if self.layout is None:
+            x, y = sources.T + level.lattice.gap
+            lots *= distance_to(level.hole)[y, x]
+        return sources[np.sort(np.argpartition(lots, affordable)[:affordable])]
 
-
-def _inherit(level: Level, lattice: Lattice, coarser: Level, mosaic: Mosaic) -> None:
-    rows, columns = lattice.box()
-    part = coarser.features[rows.start // 2 : (rows.stop + 1) // 2, columns.start // 2 : (columns.stop + 1) // 2]
-    enlarged = cv2.resize(part, None, fx=2, fy=2)[rows.start % 2 :, columns.start % 2 :]
-    _estimate(level, (rows, columns), enlarged[: rows.stop - rows.start, : columns.stop - columns.start], level.hole)
-    box = mosaic.lattice.box()
-    covered = cv2.dilate(coarser.hole.view(np.uint8), np.ones((3, 3), np.uint8))
-    covered = cv2.resize(covered, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST).view(bool)
-    _estimate(level, box, mosaic.average(level.features), level.hole & covered)
-
-
-def _colour_shifts(features: Array, weights: Array, lattice: Lattice, sources: Array, recipe: Recipe) -> Array:
-    size, count = lattice.size, len(sources)
-    weight = potentials.patches_at(weights, lattice.corners, size).reshape(count, 1, -1)
-    difference = potentials.patches_at(features, lattice.corners, size) - potentials.patches_at(features, sources, size)
-    shifts = (weight @ difference.reshape(count, -1, 4))[:, 0] / (weight.sum(2) + np.float32(1e-9))
-    shifts[:, 3] = 0
-    return np.clip(shifts, -recipe.max_shift, recipe.max_shift)
+    def _nearness(self, level: Level) -> float:
+        """The cost of fetching a patch from one of the level's pixels further away."""
+        return self.recipe.nearness * level.scale / (self.depth + _LEAST_DEPTH)

@@ -1,35 +1,77 @@
-"""The weights and efforts of a completion."""
+"""The weights and efforts of a synthesis. docs/completion.md gives the reasons for the values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Costs are mean squared differences between patches, with colours from 0 to 1."""
+    """Costs are mean squared differences between patches, summed over features, with colours from 0 to 1."""
 
-    patch_size: int | None = None
-    coarse_gap: int = 4
-    fine_gap: int = 6
-    depth: float = 10
-    thin: float = 3
-    pairs: int = 600_000
-    max_nodes: int = 4000
-    texture: float = 2.0
-    guess: float = 0.1
-    inherit: float = 0.5
-    relight: float = 0.5
-    max_shift: float = 0.1
-    overlap: float = 0.5
-    nearness: float = 0.0005
-    coherence: float = 0.0002
-    variety: float = 0.0
-    margin: float = 0.003
-    labels: int = 8
-    candidates: int = 6
+    patch_size: int | None = None  # one size at every level, in the picture's pixels; None follows the hole
+
+    # Singleton potentials. A known pixel counts 1.
+    texture: float = 5.0  # the weight of gradient energy beside colour
+    rim: float = 3.0  # how much a known pixel next to the hole counts
+    guess: float = 0.3  # likewise a pixel of the first guess
+    inherit: float = 0.06  # likewise a pixel of the coarser level's result
+    nearness: float = 0.001  # the cost of fetching a patch from as far away as the hole is deep
+    layout: float = 0.0  # the cost, for each pixel, of fetching it from away from its place in the job's layout
+
+    # Pairwise potentials
+    overlap: float = 0.25  # the weight of the difference where two patches overlap
+    coherence: float = 0.0007  # the paper's w0: the cost of neighbours that were not neighbours in the source
+
+    # Colour
+    relight: float = 0.2  # the share of a difference in mean colour that matching forgives
+    max_shift: float = 0.05  # the most that a patch's colour is shifted to suit its place
+    shading: float = 0.5  # overlapping patches are averaged at scales above this many lattice gaps,
+    ghost: float = 0.1  # unless they differ by much more than this
+    healing: float | None = None  # how many lattice gaps an error at the rim spreads; None is the whole hole
+
+    # Priority-BP at the coarsest level
+    pairs: int = 350_000  # nodes x labels, at most
+    margin: float = 0.003  # the paper's -b_conf
+    labels: int = 8  # kept by pruning
     iterations: int = 2
-    sweeps: int = 2
-    tries: int = 6
-    reach: float = 4
-    band: float = 0.35
-    alike: float = 0.1
-    fine_coherence: float = 0.0002
+    batch: int | None = None  # as `mrf.solve` takes it
+
+    # Effort at the finer levels
+    candidates: int = 6  # labels of a node
+    sweeps: int = 2  # of the search for them
+    tries: int = 5  # random sources in each sweep
+    max_nodes: int = 4000  # a level that would have more keeps the coarser level's lattice
+    working_pixels: int = 2_000_000  # a larger window is matched at reduced size, and only pasted at full size
+
+    def hurried(self) -> "Recipe":
+        """The same energy, minimised with less effort."""
+        coarse = replace(self, pairs=self.pairs // 3, labels=self.labels // 2 + 1, iterations=1, batch=64)
+        fine = replace(coarse, candidates=3, sweeps=1, tries=3)
+        return replace(fine, max_nodes=self.max_nodes // 8, working_pixels=self.working_pixels // 4)
+
+
+PHOTO = Recipe()
+
+
+def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
+    """For a sample of this variance and size. A texture has no surroundings to go by, so overlaps decide."""
+    return Recipe(
+        patch_size=patch_size,
+        texture=3,
+        rim=10,
+        inherit=0.1,
+        guess=0,
+        nearness=0,
+        layout=variance / side,
+        overlap=2,
+        coherence=0.2 * variance,
+        relight=0,
+        max_shift=0,
+        shading=0.1,
+        ghost=0.04,
+        healing=1,
+        pairs=2_000_000,
+        margin=0.2 * variance,
+        labels=24,
+        batch=3,
+        working_pixels=4_000_000,
+    )

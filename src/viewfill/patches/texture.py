@@ -1,11 +1,24 @@
 """Grow a sample of texture to any size."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.patches.completion import complete
+from viewfill.arrays import Array, Mask, to_float
+from viewfill.boxes import Box, size_of
+from viewfill.errors import InputError
+from viewfill.patches import tiling
+from viewfill.patches.job import Job, Report, share_of
+from viewfill.patches.layout import Layout
+from viewfill.patches.recipe import Recipe, for_texture
+from viewfill.patches.synthesis import synthesise
+from viewfill.patches.windows import part_of, tightened, widened
+
+_PIECE = 16  # the texture grows in pieces of at most this many patches a side,
+_SMALLEST_PIECE = 128  # or this many pixels
+_LARGEST_SOURCE = 1536  # of a larger sample, only the middle is copied from
+_CAREFUL_PATCHES = 1000  # a texture that holds more patches than this visits its nodes in larger batches
 
 
 def grow_texture(
@@ -17,11 +30,130 @@ def grow_texture(
     seed: int = 0,
     fast: bool = False,
     avoid: Mask | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Report | None = None,
 ) -> tuple[Array, Mask, Array]:
-    """The texture, which of its pixels were synthesised, and the nodes in the order they were settled."""
-    width, height = size
-    pixels, hole = np.zeros((height, width, sample.shape[2]), sample.dtype), np.ones((height, width), bool)
-    box = np.s_[: min(height, sample.shape[0]), : min(width, sample.shape[1])]
-    pixels[box], hole[box] = sample[box], False if avoid is None else avoid[box]
-    return pixels, hole, complete(pixels, hole, patch_size=patch_size, seed=seed, fast=fast, progress=progress)
+    """Put `sample` in the middle of a picture of `size` (width, height), and synthesise the rest from it.
+
+    With `tile`, opposite edges of the picture join. The other arguments are those of `complete`.
+
+    Returns:
+        The pixels, in the sample's type; which of them were synthesised; and the nodes, as `complete` gives them.
+    """
+    usable = np.ones(sample.shape[:2], bool) if avoid is None else ~avoid
+    source = _source(usable).slices
+    side = float(np.sqrt(np.count_nonzero(usable[source])))
+    patch_size = min(patch_size or _patch_size(side), max(min(usable[source].shape) // 2, 2))
+    recipe = for_texture(patch_size, _variance(sample[source], usable[source]), side)
+    if size[0] * size[1] > _CAREFUL_PATCHES * patch_size**2:
+        recipe = replace(recipe, batch=None)
+    rng = np.random.default_rng(seed)
+    layout = Layout(size_of(usable[source]), size, rng)
+    grower = _Grower(sample[source], usable[source], layout, patch_size, recipe.hurried() if fast else recipe, rng)
+
+    pixels, blank = _seeded(sample, usable, size, patch_size)
+    steps = [((0, 0), blank), *(tiling.joins(size, patch_size) if tile else [])]
+    synthesised, settled = np.zeros_like(blank), []
+    for index, (roll, hole) in enumerate(steps):
+        pixels = tiling.rolled(pixels, roll)
+        nodes = grower.fill(pixels, hole, roll, share_of(progress, index, len(steps)))
+        back = (-roll[0], -roll[1])
+        pixels = tiling.rolled(pixels, back)
+        synthesised |= tiling.rolled(hole, back)
+        settled.append(tiling.rolled_nodes(nodes, back, size))
+    roll = tiling.quietest_roll(pixels, patch_size // 2) if tile else (0, 0)
+    return (
+        tiling.rolled(pixels, roll),
+        tiling.rolled(synthesised, roll),
+        tiling.rolled_nodes(np.vstack(settled), roll, size),
+    )
+
+
+@dataclass(frozen=True)
+class _Grower:
+    """Fills holes in a texture with patches of the sample."""
+
+    sample: Array
+    usable: Mask
+    layout: Layout
+    patch_size: int
+    recipe: Recipe
+    rng: np.random.Generator
+
+    def fill(self, pixels: Array, hole: Mask, roll: tuple[int, int], progress: Report) -> Array:
+        """Fill the hole piece by piece, in a texture that has been rolled by (x, y)."""
+        pending, settled = hole.copy(), [np.empty((0, 3), int)]
+        pieces = _pieces(hole, max(_PIECE * self.patch_size, _SMALLEST_PIECE))
+        for index, piece in enumerate(pieces):
+            window = widened(piece, self.patch_size, hole)
+            crop = pixels[window.slices]
+            job = self._job(crop, part_of(hole, piece, window), ~pending[window.slices], np.subtract(window[:2], roll))
+            nodes = synthesise(job, self.recipe, self.rng, share_of(progress, index, len(pieces)))
+            nodes[:, :2] = np.minimum(nodes[:, :2], np.subtract(window.size, 1)) + window[:2]
+            settled.append(nodes)
+            crop[:], pending[piece.slices] = job.pixels[: crop.shape[0], : crop.shape[1]], False
+        return np.vstack(settled)
+
+    def _job(self, crop: Array, hole: Mask, known: Mask, origin: Array) -> Job:
+        """The crop and the sample side by side, with so much void between them that no node sees the sample."""
+        height, width = hole.shape
+        start = width + 2 * self.patch_size
+
+        def beside(left: Array, right: Array) -> Array:
+            both = np.zeros((max(height, len(right)), start + right.shape[1], *right.shape[2:]), right.dtype)
+            both[:height, :width], both[: len(right), start:] = left, right
+            return both
+
+        return Job(
+            pixels=beside(crop, self.sample),
+            hole=beside(hole, np.zeros_like(self.usable)),
+            known=beside(known, self.usable),
+            usable=beside(np.zeros_like(hole), self.usable),
+            layout=lambda points: self.layout.homes(points + origin) + np.array([start, 0]),
+        )
+
+
+def _seeded(sample: Array, usable: Mask, size: tuple[int, int], patch_size: int) -> tuple[Array, Mask]:
+    """A picture with the sample in its middle, and the rest to fill.
+
+    The sample is trimmed where it has to grow, so that some patch always continues its edge exactly.
+    """
+    pixels, blank = np.zeros((*size[::-1], sample.shape[2]), sample.dtype), np.ones(size[::-1], bool)
+    kept = [new if new <= own else max(own - patch_size, 1) for new, own in zip(size, size_of(sample), strict=True)]
+    placed, taken = (_middle(Box.of_size(size_of(array)), kept).slices for array in (pixels, sample))
+    pixels[placed], blank[placed] = sample[taken], ~usable[taken]
+    return pixels, blank
+
+
+def _middle(box: Box, size: list[int]) -> Box:
+    left, top = (box.left + box.right - size[0]) // 2, (box.top + box.bottom - size[1]) // 2
+    return Box(left, top, left + size[0], top + size[1]) & box
+
+
+def _source(usable: Mask) -> Box:
+    box = Box.around(usable)
+    if not box.area:
+        raise InputError("The sample has no pixel that may be copied. Give one that is not wholly transparent.")
+    middle = _middle(box, [_LARGEST_SOURCE] * 2)
+    return middle if usable[middle.slices].any() else box
+
+
+def _variance(sample: Array, usable: Mask) -> float:
+    """As if over three channels, which is how patches are compared."""
+    colours = sample[usable]
+    return 3 * float(to_float(colours[:: len(colours) // 20_000 + 1]).var(0).mean())
+
+
+def _patch_size(side: float) -> int:
+    """About a quarter of the sample: large enough for its motifs, small enough to leave a choice."""
+    size = float(np.clip(side / 4, min(side / 2, 32), 256))
+    unit = 2 ** max(int(np.log2(max(size, 1))) - 2, 1)  # so that it halves evenly from level to level
+    return max(int(size // unit) * unit, 2)
+
+
+def _pieces(hole: Mask, longest: int) -> list[Box]:
+    """Boxes that cover the hole, from the middle outwards so that each has a finished neighbour."""
+    width, height = size_of(hole)
+    xs, ys = (np.linspace(0, side, -(-side // longest) + 1).astype(int).tolist() for side in (width, height))
+    boxes = [Box(left, top, right, bottom) for top, bottom in pairwise(ys) for left, right in pairwise(xs)]
+    boxes.sort(key=lambda box: abs(box.left + box.right - width) + abs(box.top + box.bottom - height))
+    return [tightened(box, hole) for box in boxes if hole[box.slices].any()]

@@ -1,0 +1,71 @@
+"""What a level expects in its hole before it is solved: the first guess, or the coarser level's result."""
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from viewfill.arrays import Array, Mask
+from viewfill.boxes import Box
+from viewfill.patches.guess import first_guess
+from viewfill.patches.job import rim_of
+from viewfill.patches.mosaic import Mosaic
+from viewfill.patches.pyramid import Level, halve_within
+from viewfill.patches.recipe import Recipe
+from viewfill.patches.working_copy import masked
+
+_GUESSED_PIXELS = 4000  # the guess is made at the finest level whose hole is this small: edges are clearer there
+_DOUBT = 0.03  # the variance at which a guess counts half
+
+
+def guess(levels: list[Level], guide: Array | None) -> Array:
+    """`first_guess` for the coarsest level. A `guide`, at the finest level's size, replaces its colours."""
+    first = next((i for i, level in enumerate(levels) if np.count_nonzero(level.hole) <= _GUESSED_PIXELS), -1)
+    level = levels[first]
+    guessed = _coarsened(first_guess(level.features, level.known, level.hole), levels[first:])
+    if guide is not None:
+        guessed[..., :3], guessed[..., 4] = _coarsened(guide, levels), 0
+    return guessed
+
+
+def start(level: Level, guessed: Array | None, recipe: Recipe) -> Array:
+    """Put the guess in the coarsest level's hole. Returns how much each pixel counts in the singleton potentials."""
+    weights = _weights(level, 0, recipe)
+    if guessed is not None:
+        pixels = np.flatnonzero(level.hole)
+        guessed = guessed.reshape(-1, 5)[pixels]
+        level.features.reshape(-1, 4)[pixels] = guessed[:, :4]
+        weights.ravel()[pixels] = recipe.guess / (1 + guessed[:, 4] / _DOUBT)
+    return weights
+
+
+def inherit(level: Level, coarser: Level, mosaic: Mosaic, recipe: Recipe) -> Array:
+    """Put the coarser level's patches in the hole, with this level's detail. Returns weights, as `start` does."""
+    _lay(coarser, mosaic)
+    # Enlarged pixels come first. They serve specks that the coarser level lost, and sources that it took for whole.
+    box = level.lattice.box
+    half = Box(box.left // 2, box.top // 2, (box.right + 1) // 2, (box.bottom + 1) // 2)
+    enlarged = cv2.resize(coarser.features[half.slices], None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    _write(level, Box(*(2 * side for side in half)), enlarged, True)
+    _lay(level, mosaic.doubled())
+    return _weights(level, recipe.inherit, recipe)
+
+
+def _coarsened(values: Array, levels: list[Level]) -> Array:
+    """Values in the first level's hole, averaged down to the last's."""
+    for finer, coarser in pairwise(levels):
+        values = masked(halve_within(values, finer.hole)[0], coarser.hole)
+    return values
+
+
+def _weights(level: Level, in_hole: float, recipe: Recipe) -> Array:
+    roles = level.known.view(np.uint8) + rim_of(level.hole, level.known) + np.uint8(3) * level.hole
+    return cv2.LUT(roles, np.resize(np.array([0, 1, recipe.rim, in_hole], np.float32), 256))
+
+
+def _lay(level: Level, mosaic: Mosaic) -> None:
+    _write(level, mosaic.lattice.box, *mosaic.average(level.features))
+
+
+def _write(level: Level, box: Box, values: Array, where: Mask | bool) -> None:
+    cv2.copyTo(values, (level.hole[box.slices] & where).view(np.uint8), level.features[box.slices])
