@@ -1,6 +1,7 @@
 """`viewfill ui`: the editor and the HTTP API."""
 
 import contextlib
+import os
 import sys
 import threading
 import webbrowser
@@ -44,5 +45,7 @@ def ui(
     sys.stdout.flush()
     if browser and sys.stdout.isatty():
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()  # some browsers do not return
+    os.environ["HF_HUB_OFFLINE"] = "1"  # a request for method=3dfill must not start a download
+    server.warm_up()
     with contextlib.suppress(KeyboardInterrupt):
         server.run()

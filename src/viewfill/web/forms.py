@@ -91,6 +91,7 @@ class CleanForm(SceneForm):
     keep: File | None = None
     """A mask of what must stay, such as the photo's subject."""
     hole: HoleSide | None = option("hole")
+    grow: int | None = Field(Options.grow, description="Pixels to widen what is found by, beyond its own margin.")
 
 
 class ExtendForm(SceneForm):

@@ -8,11 +8,12 @@ from urllib.parse import urlencode
 import uvicorn
 
 from viewfill.errors import InputError
+from viewfill.options import Options
 from viewfill.web.app import create_app
 from viewfill.web.editor.shelf import Shelf
 from viewfill.web.guard import is_loopback
 from viewfill.web.intake import Limits
-from viewfill.web.workers import Workers
+from viewfill.web.workers import Task, Workers
 
 _USUAL_PORT = 8080  # IOPaint's, where its clients look
 _TOKEN = re.compile(r"[!-~]{16,}")
@@ -40,6 +41,11 @@ class Server(uvicorn.Server):
         host = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         fragment = urlencode({name: value for name, value in [("project", project), ("token", self._token)] if value})
         return f"http://{host}:{port}/#{fragment}".removesuffix("#")
+
+    def warm_up(self) -> None:
+        """Fill the demo in the background, so that the user's first fill does not wait for kernels to compile."""
+        task = Task()
+        self._workers.submit(task, lambda: Shelf(Limits()).open_demo().fill(task, Options(effort="fast")))
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         super().run([self._listener])

@@ -3,7 +3,7 @@
 import asyncio
 import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from viewfill.web.problems import Refusal
@@ -24,7 +24,7 @@ class Task:
     def __init__(self) -> None:
         self.step = "waiting"
         self.fraction = 0.0
-        self._cancelled = False
+        self.cancelled = asyncio.Event()  # set only from the event loop
 
     def progress(self, step: str, fraction: float) -> None:
         """The library's `progress` callback, which is where cancelled work stops."""
@@ -32,11 +32,11 @@ class Task:
         self.step, self.fraction = step, float(fraction)
 
     def check(self) -> None:
-        if self._cancelled:
+        if self.cancelled.is_set():
             raise Cancelled
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self.cancelled.set()
 
 
 class Workers:
@@ -46,13 +46,24 @@ class Workers:
         self._pool = ThreadPoolExecutor(_THREADS, "viewfill-job")
         self._tasks: weakref.WeakSet[Task] = weakref.WeakSet()
 
-    async def run(self, task: Task, work: Callable[[], _Value]) -> _Value:
+    def submit(self, task: Task, work: Callable[[], _Value]) -> Future[_Value]:
         def start() -> _Value:
             task.progress("starting", 0)
             return work()
 
         self._tasks.add(task)
-        return await asyncio.wrap_future(self._pool.submit(start))
+        return self._pool.submit(start)
+
+    async def run(self, task: Task, work: Callable[[], _Value]) -> _Value:
+        """Raises `Cancelled` as soon as the task is, though its thread stops only at its next report of progress."""
+        outcome = asyncio.wrap_future(self.submit(task, work))
+        cancellation = asyncio.ensure_future(task.cancelled.wait())
+        await asyncio.wait([outcome, cancellation], return_when=asyncio.FIRST_COMPLETED)
+        cancellation.cancel()
+        if not outcome.done():
+            outcome.cancel()
+            raise Cancelled
+        return outcome.result()
 
     def cancel_all(self) -> None:
         for task in self._tasks:

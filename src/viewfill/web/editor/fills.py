@@ -10,6 +10,7 @@ import numpy as np
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.outcome import KEPT, SYNTHESISED
+from viewfill.report import percent
 from viewfill.result import Result
 from viewfill.web.editor.marks import Mark
 
@@ -30,8 +31,8 @@ class Fill:
     marks: tuple[Mark, ...]
     patches: tuple[Patch, ...]
     summary: str
-    remarks: list[str]
-    shares: dict[int, float]  # percent of the hole, by source
+    sources: tuple[int, ...]  # that gave any pixel
+    accounts: dict[int, str]  # how each reference served, in words
 
     @classmethod
     def of(cls, id: int, marks: tuple[Mark, ...], result: Result, references: Sequence[int]) -> Self:
@@ -41,17 +42,25 @@ class Fill:
             Patch(box, result.picture.pixels[box.slices].copy(), source_ids[result.source[box.slices]])
             for box in _boxes(result.mask)
         )
-        shares = {references[entry["number"] - 1]: entry["percent"] for entry in result.report["references"]}
+        entries = dict(zip(references, result.report["references"], strict=True))
+        shares = {each: entry["percent"] for each, entry in entries.items()}
         shares[SYNTHESISED] = result.report["synthesised_percent"]
-        return cls(id, marks, patches, result.summary(), result.remarks(), shares)
+        sources = tuple(source for source, share in shares.items() if share)
+        accounts = {each: _account(entry) for each, entry in entries.items()}
+        return cls(id, marks, patches, result.summary(), sources, accounts)
 
     @property
     def nbytes(self) -> int:
         return sum(patch.pixels.nbytes + patch.source.nbytes for patch in self.patches)
 
     def describe(self) -> dict[str, Any]:
-        boxes = [patch.box for patch in self.patches]
-        return {"id": self.id, "boxes": boxes, "summary": self.summary, "remarks": self.remarks, "shares": self.shares}
+        return {
+            "id": self.id,
+            "boxes": [patch.box for patch in self.patches],
+            "summary": self.summary,
+            "sources": self.sources,
+            "accounts": self.accounts,
+        }
 
 
 def pixels_after(fills: Iterable[Fill], original: Array, window: Box) -> Array:
@@ -77,6 +86,12 @@ def _pieces(fills: Iterable[Fill], window: Box) -> Iterator[Patch]:
         if (overlap := patch.box & window).area:
             inside = overlap.within(patch.box).slices
             yield Patch(overlap.within(window), patch.pixels[inside], patch.source[inside])
+
+
+def _account(entry: dict[str, Any]) -> str:
+    if entry["percent"]:
+        return f"{percent(entry['percent'])} of the last fill"
+    return ": ".join(filter(None, ["not used in the last fill", entry["rejection"]]))
 
 
 def _boxes(mask: Mask) -> Iterator[Box]:

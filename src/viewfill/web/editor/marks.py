@@ -105,9 +105,9 @@ def painted(marks: Iterable[Mark], size: tuple[int, int], reference: int | None 
 
 
 def separate(mask: Mask) -> Iterator[Region]:
-    """Each connected piece of a mask."""
+    """Each connected piece of a mask, the largest first."""
     count, labels, statistics, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask).view(np.uint8))
-    for label in range(1, count):
+    for label in sorted(range(1, count), key=lambda label: -statistics[label, cv2.CC_STAT_AREA]):
         x, y, width, height = statistics[label, :4].tolist()
         box = Box(x, y, x + width, y + height)
         yield Region.within(box, labels[box.slices] == label)

@@ -57,10 +57,10 @@ class Project:
             can_undo, can_redo = self._position > 0, self._position < len(self._history) - 1
             return self.state, {"revision": self.revision, "canUndo": can_undo, "canRedo": can_redo}
 
-    def commit(self, change: Change) -> None:
-        """Make a change that can be undone."""
+    def commit(self, change: Change, undo_steps: int = UNDO_STEPS) -> None:
+        """Make a change, and keep so many steps of the history before it."""
         with self._editing:
-            history = [*self._history[: self._position + 1], change(self.state)][-UNDO_STEPS - 1 :]
+            history = [*self._history[: self._position + 1], change(self.state)][-undo_steps - 1 :]
             parts = {id(part): part for state in history for part in state.parts()}
             nbytes = sum(part.nbytes for part in parts.values())
             if nbytes > self._limits.project_bytes:
@@ -88,7 +88,8 @@ class Project:
             check_megapixels(name, sizes, self._limits.megapixels)
             return state.with_sheets(sheets)
 
-        self.commit(added)
+        with self._editing:  # the pictures that a project starts with are where undo stops
+            self.commit(added, 0 if len(self._history) == 1 else UNDO_STEPS)
 
     def add_mask(self, name: str, content: bytes) -> None:
         """Add a mask file to what is painted on the photo."""

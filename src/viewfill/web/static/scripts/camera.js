@@ -60,7 +60,8 @@ export class Camera {
 
   /** Some of the picture always stays at the frame's centre, so it cannot be lost from view. */
   #moveTo(corner) {
-    this.corner = this.centre.map((middle, axis) => clamp(corner[axis], middle - this.#size[axis] * this.scale, middle));
+    const span = this.#size.map((length) => length * this.scale);
+    this.corner = this.centre.map((middle, axis) => clamp(corner[axis], middle - span[axis], middle));
     this.isFitted = false;
   }
 }

@@ -35,6 +35,6 @@ export function showComparison() {
 function sourcesShown() {
   if (!state.showingSources || !isFilled()) return [];
   return [...references(), { ...state.project.synthesised, name: "Synthesised" }]
-    .filter(({ id }) => photo().fills.some((fill) => fill.shares[id]))
+    .filter(({ id }) => photo().fills.some((fill) => fill.sources.includes(id)))
     .map(({ name, colour }) => ({ name, colour }));
 }

@@ -15,6 +15,7 @@ export function element(tagAndClasses, properties = {}, ...children) {
 export function icon(name) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   use.setAttribute("href", `static/icons.svg#${name}`);
+  svg.ariaHidden = true;
   svg.append(use);
   return svg;
 }

@@ -61,7 +61,9 @@ function onPicked(input, handle) {
 
 /** One at a time and in order, because the first becomes the photo. */
 async function addPictures(files) {
-  if (files.length) clearNotices();
+  if (!files.length) return;
+  const isFirst = !photo();
+  clearNotices();
   update({ arriving: [...state.arriving, ...files] });
   for (const file of files) {
     try {
@@ -72,5 +74,6 @@ async function addPictures(files) {
     }
     update({ arriving: state.arriving.filter((other) => other !== file) });
   }
+  if (isFirst && photo()) tell("Paint over what you want gone, then press Fill.", "brush");
   if (state.project?.references.length && !photo()) warn("A clip can only be a reference. Add a photo too.");
 }

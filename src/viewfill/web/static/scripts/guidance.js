@@ -3,6 +3,7 @@
 import { $, element } from "./dom.js";
 import { changePoints, clearMarks, judgePassersBy } from "./edits.js";
 import { guide, guided, photo, state, watchPart } from "./store.js";
+import { fill } from "./tasks.js";
 
 const passersBy = () => photo()?.passersBy.map(({ id }) => id) ?? [];
 
@@ -11,7 +12,7 @@ const ACTIONS = {
   "Clear paint": () => clearMarks(state.guiding.id, "avoid"),
   "Clear points": () => changePoints(state.guiding.id, () => []),
   "Keep all": () => judgePassersBy(passersBy(), false),
-  "Remove all": () => judgePassersBy(passersBy(), true),
+  "Remove all": () => judgePassersBy(passersBy(), true).then(fill),
 };
 
 export function showGuidance() {
@@ -32,13 +33,13 @@ function currentGuidance() {
   const count = passersBy().length;
   if (!count) return [];
   const found = count === 1 ? "1 passer-by" : `${count} passers-by`;
-  return [`${found} to decide on. Tick what should go, then fill.`, "Keep all", "Remove all"];
+  return [`${found} left. Remove or keep each, then fill.`, "Keep all", "Remove all"];
 }
 
 function pointsGuidance({ points, status, rejection }) {
-  if (state.unpaired) return `Now pick the same spot on the ${state.unpaired.side === "photo" ? "reference" : "photo"}.`;
+  if (state.unpaired) return "Now pick the same spot on the other picture.";
   const missing = state.project.fewestPoints - points.length;
-  if (missing > 0) return `Pick the same spot on both pictures, spread round what is to go. ${missing} more needed.`;
+  if (missing > 0) return `Pick the same spot on both pictures. ${missing} more needed, well apart.`;
   const outcome = { waiting: "Aligning…", aligned: "Aligned.", rejected: `Not aligned: ${rejection}.` }[status];
   return `${points.length} matches. ${outcome}`;
 }

@@ -10,6 +10,7 @@ import { scaleBrush, undoOrCancel } from "./toolbar.js";
 
 const BRUSH_STEP = 1.2;
 const TOOLS = { B: "brush", E: "eraser", L: "lasso", M: "box", H: "pan" };
+const ZOOMS = { 0: "fit", 1: "actual", "+": "in", "-": "out" };
 const HELD = { Space: "panning", Tab: "showingOriginal" }; // the state that is true while each is down
 const CONTROLS_OWN_KEYS = ["Space", "Tab", "Enter"];
 
@@ -20,7 +21,7 @@ export function followKeys(pane) {
     ["Smaller, larger brush", { "[": () => scaleBrush(1 / BRUSH_STEP), "]": () => scaleBrush(BRUSH_STEP) }],
     ["Pan, while held", { Space: () => update({ panning: true }) }],
     ["The original, while held", { Tab: () => update({ showingOriginal: true }) }],
-    ["Zoom in, out, to fit, to 100%", mapValues({ "+": "in", "-": "out", 0: "fit", 1: "actual" }, (how) => () => pane.zoom(how))],
+    ["Zoom to fit, to 100%, in, out", mapValues(ZOOMS, (how) => () => pane.zoom(how))],
     ["Compare, sources", { C: toggleComparing, S: toggleSources }],
     ["Undo", { "Ctrl+Z": undoOrCancel }],
     ["Redo", { "Ctrl+Shift+Z": redo, "Ctrl+Y": redo }],
@@ -30,7 +31,8 @@ export function followKeys(pane) {
   ];
   const actions = Object.assign({}, ...bindings.map(([, keys]) => keys));
   for (const [meaning, keys] of bindings) {
-    $("#keys dl").append(element("dt", {}, meaning), element("dd", {}, Object.keys(keys).join("  ·  ")));
+    const caps = Object.keys(keys).map((name) => element("kbd", {}, name));
+    $("#keys dl").append(element("dt", {}, meaning), element("dd", {}, ...caps));
   }
 
   addEventListener("keydown", (event) => {
@@ -50,21 +52,23 @@ export function followKeys(pane) {
   });
 }
 
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 
 /** Such as "Ctrl+Shift+Z". Shift is left out where it only makes a symbol, and so is AltGr. */
 function nameOf({ key = "", ctrlKey, metaKey, shiftKey, altKey }) {
   const isSymbol = /^[^a-z ]$/i.test(key);
   const name = { " ": "Space", "=": "+" }[key] ?? (key.length === 1 ? key.toUpperCase() : key);
   if (isSymbol && altKey) return name;
-  return [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && !isSymbol && "Shift", name].filter(Boolean).join("+");
+  const modifiers = [(ctrlKey || metaKey) && "Ctrl", altKey && "Alt", shiftKey && !isSymbol && "Shift"];
+  return [...modifiers.filter(Boolean), name].join("+");
 }
 
 const isTyping = () => document.activeElement.matches("select, input[type=number]");
 
 /** Shift+Tab leads from the picture to the controls, and from there Tab moves among them as usual. */
 function belongsElsewhere(name) {
-  if (isTyping() || $("dialog[open], :popover-open")) return !name.startsWith("Ctrl+S");
+  if (isTyping() || $("dialog[open], :popover-open")) return name !== "Ctrl+S";
   return CONTROLS_OWN_KEYS.includes(name) && document.activeElement !== document.body;
 }
 

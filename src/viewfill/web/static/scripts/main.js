@@ -19,7 +19,7 @@ import { showToolbar } from "./toolbar.js";
 const photoPane = new Pane($("#photo-pane"), photo);
 const referencePane = new Pane($("#reference-pane"), () => {
   const picture = guided("avoid", "points");
-  return photo() && picture !== photo() ? picture : null;
+  return picture === photo() ? null : picture;
 });
 
 watch(() => {

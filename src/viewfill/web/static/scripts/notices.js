@@ -6,9 +6,9 @@ const CANCELLED = 409;
 const NEWS_MILLISECONDS = 5000;
 const MOST_ERRORS = 3;
 
-export function tell(message) {
+export function tell(message, symbol = "tick") {
   $("#notices .news")?.remove();
-  const notice = element("div.notice.floating.news", {}, icon("tick"), message);
+  const notice = element("div.notice.floating.news", {}, icon(symbol), message);
   $("#notices").append(notice);
   setTimeout(() => notice.remove(), NEWS_MILLISECONDS);
 }

@@ -3,7 +3,7 @@
 import { Camera } from "./camera.js";
 import { $, $$ } from "./dom.js";
 import { drawMarks, drawOutline } from "./marks.js";
-import { marksOn, state, watch } from "./store.js";
+import { marksOn, passerByInQuestion, state, watch } from "./store.js";
 import { drawTiles, tileEvents } from "./tiles.js";
 
 const ZOOM_STEP = Math.SQRT2;
@@ -65,7 +65,7 @@ export class Pane {
     this.#aimAt(picture);
     this.root.ariaBusy = !this.#drawPicture(picture) || this.#isDue;
     this.#drawPaint(picture);
-    this.#placePins();
+    this.#placeOverlays(picture);
     $('[data-zoom="actual"]', this.root).textContent = `${Math.round(this.camera.zoom * 100)}%`;
   }
 
@@ -99,20 +99,35 @@ export class Pane {
   }
 
   #drawPaint(picture) {
-    const [avoid, hole, outlines] = $$(".paint, .outlines", this.root).map((canvas) => this.#inPicture(canvas, picture));
+    const canvases = $$(".paint, .outlines", this.root);
+    const [avoid, hole, outlines] = canvases.map((canvas) => this.#inPicture(canvas, picture));
     if (state.showingOriginal) return;
     for (const [layer, context] of Object.entries({ avoid, hole })) {
       if (picture[layer]) drawMarks(context, marksOn(picture, layer), layer);
       if (this.draft?.layer === layer) drawMarks(context, [this.draft.mark], layer);
     }
     if (this.draft?.mark.kind === "area") drawOutline(outlines, this.draft.mark, this.camera.scale);
-    for (const area of picture.passersBy ?? []) drawOutline(outlines, area, this.camera.scale);
+    for (const area of picture.passersBy ?? []) {
+      outlines.globalAlpha = area === passerByInQuestion() ? 1 : 0.5;
+      drawOutline(outlines, area, this.camera.scale);
+    }
+  }
+
+  #placeOverlays(picture) {
+    const [left, top] = this.camera.corner;
+    const [right, bottom] = this.camera.toScreen(picture.size.map((length) => length - 0.5));
+    const insets = { top, left, right: this.root.clientWidth - right, bottom: this.root.clientHeight - bottom };
+    for (const [side, inset] of Object.entries(insets)) {
+      this.root.style.setProperty(`--picture-${side}`, `${Math.max(0, inset)}px`);
+    }
+    this.#placePins();
   }
 
   #placePins() {
     for (const { element, point } of this.#pins) {
       const [x, y] = this.camera.toScreen(point);
-      Object.assign(element.style, { left: `${x}px`, top: `${y}px` });
+      element.style.setProperty("--x", `${x}px`);
+      element.style.setProperty("--y", `${y}px`);
     }
   }
 

@@ -1,19 +1,24 @@
 // Controls that sit on the picture: the verdict on each passer-by, and the matches placed by hand.
 
-import { element, iconButton } from "./dom.js";
+import { element } from "./dom.js";
 import { changePoints, judgePassersBy } from "./edits.js";
-import { guided, photo, state, update, watchPart } from "./store.js";
+import { guided, passerByInQuestion, photo, state, update, watchPart } from "./store.js";
 
 export function showPins(photoPane, referencePane) {
   watchPart(
     () => ({
       passersBy: guided("points") ? [] : (photo()?.passersBy.map(({ id, box }) => ({ id, box })) ?? []),
+      inQuestion: passerByInQuestion()?.id,
       reference: guided("points")?.id,
       matches: guided("points")?.points ?? [],
       unpaired: guided("points") && state.unpaired,
     }),
     (part) => {
-      photoPane.setPins([...part.passersBy.map(verdictPin), ...matchPins("photo", part)]);
+      const verdicts = part.passersBy.map(({ id, box: [left, top, right] }) => ({
+        element: id === part.inQuestion ? verdictButtons(id) : waitingDot(id),
+        point: [(left + right) / 2, top],
+      }));
+      photoPane.setPins([...verdicts, ...matchPins("photo", part)]);
       referencePane.setPins(matchPins("reference", part));
     },
   );
@@ -30,11 +35,14 @@ export function placePoint(picture, point) {
   update({ unpaired: null });
 }
 
-function verdictPin({ id, box: [left, top, right] }) {
-  const accept = iconButton("tick", "Remove this", () => judgePassersBy([id], true));
-  const drop = iconButton("cross", "Keep this", () => judgePassersBy([id], false));
-  return { element: element("div.pin.verdict.floating.group", {}, accept, drop), point: [(left + right) / 2, top] };
+function verdictButtons(id) {
+  const accept = element("button.primary", { onclick: () => judgePassersBy([id], true) }, "Remove");
+  const drop = element("button", { onclick: () => judgePassersBy([id], false) }, "Keep");
+  return element("div.pin.verdict.floating.group", {}, accept, drop);
 }
+
+const waitingDot = (id) =>
+  element("button.pin.undecided", { ariaLabel: "Decide on this one", onclick: () => update({ passerBy: id }) });
 
 function matchPins(side, { reference, matches, unpaired }) {
   const pin = (classes, number, point, onclick) => ({

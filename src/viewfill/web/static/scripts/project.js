@@ -1,6 +1,6 @@
 // Which project the page shows, and keeping the page's copy of it up to date.
 
-import { clearNotices, reportError } from "./notices.js";
+import { clearNotices, reportError, tell } from "./notices.js";
 import { adoptToken, requestJson } from "./server.js";
 import { photo, references, state, update } from "./store.js";
 
@@ -37,7 +37,14 @@ export async function ensureProject() {
   await creating;
 }
 
-export const openDemo = () => requestJson("POST", "?demo=true").then(show, reportError);
+export async function openDemo() {
+  try {
+    show(await requestJson("POST", "?demo=true"));
+    tell("The road sign is painted already. Press Fill to remove it.", "brush");
+  } catch (error) {
+    reportError(error);
+  }
+}
 
 /** The browser's Back button returns to the project that was open. */
 export function closeProject() {

@@ -9,6 +9,7 @@ export const state = {
   brushSize: 40, // on the screen, so that it suits a picture of any size
   guiding: null, // {kind: "prefer" | "avoid" | "points", id}: how the user is steering the use of that picture
   unpaired: null, // {side: "photo" | "reference", point}: the first half of a match
+  passerBy: null, // the id of the one that the user picked to decide on next
   comparing: false,
   divider: 0.5,
   showingSources: false,
@@ -45,7 +46,11 @@ export const references = () => state.project?.references ?? [];
 export const pictureWithId = (id) => [photo(), ...references()].find((picture) => picture?.id === id) ?? null;
 
 /** The picture being guided, if it is being guided in one of these ways. */
-export const guided = (...kinds) => (kinds.includes(state.guiding?.kind) ? pictureWithId(state.guiding.id) : null);
+export function guided(...kinds) {
+  if (!photo() || !kinds.includes(state.guiding?.kind)) return null;
+  const picture = pictureWithId(state.guiding.id);
+  return picture === photo() && state.guiding.kind !== "avoid" ? null : picture; // an undo can make it the photo
+}
 
 export const guide = (kind, id) => update({ guiding: kind && { kind, id }, unpaired: null, comparing: false });
 
@@ -53,6 +58,12 @@ export const guide = (kind, id) => update({ guiding: kind && { kind, id }, unpai
 export function marksOn(picture, layer) {
   const unsent = state.unsent.filter((entry) => entry.picture === picture.id && entry.layer === layer);
   return [...picture[layer], ...unsent.map((entry) => entry.mark)];
+}
+
+/** One passer-by at a time is asked about: the one picked, or else the first. */
+export function passerByInQuestion() {
+  const found = photo()?.passersBy ?? [];
+  return found.find(({ id }) => id === state.passerBy) ?? found[0];
 }
 
 export const isPainted = () => Boolean(photo()) && marksOn(photo(), "hole").some((mark) => !mark.erase);

@@ -34,19 +34,18 @@ function summary({ id, name, colour, isClip }, status, headline, particulars) {
 function statusOf({ id, status, rejection }) {
   if (status === "waiting") return ["Aligning…"];
   if (status === "rejected") return ["Not aligned", rejection];
-  const share = photo().fills.at(-1)?.shares[id];
-  return ["Aligned", share && `gave ${Math.max(1, Math.floor(share))}% of the last fill`];
+  return ["Aligned", photo().fills.at(-1)?.accounts[id]];
 }
 
 function card(picture) {
   const { name, colour, status, headline, particulars, isGuided } = picture;
   const title = element("span.title", {}, status !== "photo" && colourDot(colour), element("span.name", {}, name));
-  const line = element("small", {}, headline, particulars && element("span.particulars", {}, `: ${particulars}`));
+  const lines = [element("small.headline", {}, headline), particulars && element("small.particulars", {}, particulars)];
   const button = element(
     `button.card.${status}`,
     { title: name, ariaHasPopup: "menu", ariaPressed: isGuided, onclick: () => showMenu(picture, button) },
     thumbnail(picture.id),
-    element("span.about", {}, title, line),
+    element("span.about", {}, title, ...lines),
     icon("more"),
   );
   return element("li", {}, button);
@@ -70,8 +69,10 @@ function thumbnail(id) {
 }
 
 function showMenu({ id, name, isClip, status, headline, particulars }, button) {
-  const item = (symbol, label, explanation, onclick) =>
-    element("button", { onclick }, icon(symbol), element("span", {}, label, explanation && element("small", {}, explanation)));
+  const leavingGuidance = (edit) => () => {
+    guide(null);
+    edit(id);
+  };
   const isReference = status !== "photo";
   const items = [
     element("p", {}, name, element("br"), [headline, particulars].filter(Boolean).join(": ")),
@@ -80,9 +81,14 @@ function showMenu({ id, name, isClip, status, headline, particulars }, button) {
     item("never", "Never copy this", `Paint on the ${isReference ? "reference" : "photo"}`, () => guide("avoid", id)),
     isReference && item("point", "Match points by hand", "If it fails to align", () => guide("points", id)),
     element("hr"),
-    isReference && !isClip && item("photo", "Make this the photo", null, () => (guide(null), choosePhoto(id))),
-    item("bin", "Remove from the project", null, () => (guide(null), removePicture(id))),
+    isReference && !isClip && item("photo", "Make this the photo", null, leavingGuidance(choosePhoto)),
+    item("bin", "Remove from the project", null, leavingGuidance(removePicture)),
   ];
   $("#card-menu").replaceChildren(...items.filter(Boolean));
   openMenu($("#card-menu"), button);
+}
+
+function item(symbol, label, explanation, onclick) {
+  const words = element("span", {}, label, explanation && element("small", {}, explanation));
+  return element("button", { onclick }, icon(symbol), words);
 }

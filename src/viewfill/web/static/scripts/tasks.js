@@ -10,7 +10,7 @@ import { isFilled, isPainted, photo, state, update, watch } from "./store.js";
 
 const POLL_MILLISECONDS = 200;
 
-let running = Promise.resolve(true);
+let running = Promise.resolve();
 
 /** Resolves when the work in progress, if any, has ended. */
 export const taskDone = () => running;
@@ -18,8 +18,8 @@ export const taskDone = () => running;
 /** Fill what is painted; or with nothing painted, do the last fill over. */
 export async function fill() {
   if (state.task || !(isPainted() || isFilled())) return;
-  const order = { again: !isPainted(), ...chosen("effort", "grow", "with_shadow") };
-  if (!(await run(() => send("POST", "/fill", order)))) return;
+  const work = () => send("POST", "/fill", { again: !isPainted(), ...chosen("effort", "grow", "with_shadow") });
+  if (!(await run(work))) return;
   if (isFilled()) tell(photo().fills.at(-1).summary);
   fillIfAutomatic(); // whatever was painted meanwhile
 }
@@ -30,7 +30,7 @@ export function fillIfAutomatic() {
 
 export async function findPassersBy() {
   if (state.task || !(await run(() => send("POST", "/passers-by", chosen("effort"))))) return;
-  if (photo()?.passersBy.length === 0) tell("Nothing passing was found. More references make it easier to tell.");
+  if (photo()?.passersBy.length === 0) tell("No passers-by found. More references make them easier to see.", "walker");
 }
 
 export function cancelTask() {
@@ -42,7 +42,7 @@ export function showProgress() {
   watch(() => {
     $("#progress").hidden = !state.task;
     $("#progress span").textContent = state.task?.step;
-    $("#progress progress").value = state.task?.fraction ?? 0;
+    $("#progress progress").value = Math.max(state.task?.fraction ?? 0, 0.05); // an empty bar looks stuck
     $("#photo-pane").classList.toggle("working", Boolean(state.task));
   });
 }
@@ -56,15 +56,12 @@ export function resumeTask() {
   });
 }
 
-/** Resolves to whether the work succeeded. */
+/** Resolves to true if the work succeeds. */
 function run(work) {
   clearNotices();
   running = editsDone()
     .then(work)
-    .then(
-      () => true,
-      (error) => (reportError(error), false),
-    )
+    .then(() => true, reportError)
     .finally(() => update({ task: null }));
   update({ task: { step: "starting", fraction: 0 } });
   followProgress(running);

@@ -44,7 +44,7 @@ export function showToolbar() {
   watch(() => {
     const isRepeat = isFilled() && !isPainted();
     $("#fill").textContent = isRepeat ? "Fill again" : "Fill";
-    $("#fill").title = isRepeat ? "Do the last fill over, with your changes since (Enter)" : "Fill what is painted (Enter)";
+    $("#fill").title = `${isRepeat ? "Do the last fill over, with your changes" : "Fill what is painted"} (Enter)`;
     $("#fill").className = isRepeat ? "raised" : "primary";
     $("#brush-size").value = state.brushSize;
   });
