@@ -25,10 +25,11 @@ def shortlist(
     corners, count, size = lattice.corners, len(lattice.corners), lattice.size
     neighbours, best = lattice.neighbours(), np.full((count, 2), _NOWHERE)
 
-    def compare(proposals: list[Array], donors: Array, jumps: Array) -> tuple[Array, Array]:
+    def compare(proposals: list[Array], donors: Array, jumps: Array, backwards: bool = False) -> tuple[Array, Array]:
         joined = np.concatenate(proposals, 1)
         moves = (np.ascontiguousarray(array) for array in (joined, donors, jumps))
-        return joined, search(level.runs, weights, level.sources, corners, size, *moves, recipe.relight, nearness, best)
+        terms = float(recipe.relight), nearness
+        return joined, search(level.runs, weights, level.sources, corners, size, *moves, *terms, best, backwards)
 
     def scatter(first: float, last: float, number: int) -> Array:
         radii = first * (last / first) ** (np.arange(number, dtype=np.float32) / (number - 1))
@@ -39,9 +40,10 @@ def shortlist(
     # One source from anywhere is sure to be allowed, whatever the others are.
     anywhere = rng.choice(np.flatnonzero(level.sources), (count, 1))
     proposals = [*inherited, nearby, np.stack(np.divmod(anywhere, level.sources.shape[1])[::-1], 2)]
-    for _ in range(recipe.sweeps):
+    for sweep in range(recipe.sweeps):
         jumps = np.concatenate([scatter(2 * size, 1, recipe.tries), np.tile(_NUDGES, (count, 1, 1))], 1)
-        compare(proposals, neighbours[:, :4], jumps)
+        backwards = sweep % 2 == 1
+        compare(proposals, neighbours[:, :2] if backwards else neighbours[:, 2:4], jumps, backwards)
         proposals = [best[:, None]]
 
     # Neighbours share their offsets, so that the solver can choose a coherent labelling.

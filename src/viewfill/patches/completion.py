@@ -63,7 +63,7 @@ def complete(
 
 def _window(part: Box, hole: Mask, avoid: Mask | None, patch_size: int) -> Box:
     """The part with its surroundings, widened until there is enough to copy from."""
-    reach = _REACH * depth_of(hole[widened(part, 1, hole).slices]) + _LEAST_REACH + 2 * patch_size
+    reach = _REACH * depth_of(hole[part.slices]) + _LEAST_REACH + 2 * patch_size
     enough = np.count_nonzero(hole[part.slices]) // 2 + _LEAST_REACH**2
     while reach < max(hole.shape) and np.count_nonzero(_usable(widened(part, reach, hole), hole, avoid)) < enough:
         reach *= 2

@@ -15,17 +15,22 @@ from viewfill.patches.recipe import Recipe
 from viewfill.patches.working_copy import masked
 
 _GUESSED_PIXELS = 4000  # the guess is made at the finest level whose hole is this small: edges are clearer there
+_CHECKED_LEVELS = 3  # the guess is enlarged for this many of the coarsest levels, short of the finest
+_SURPRISING, _LEAST_VARIANCE = 2.5, 0.0015  # a squared difference of this many variances is halfway to an intruder
 _DOUBT = 0.03  # the variance at which a guess counts half
 
 
-def guess(levels: list[Level], guide: Array | None) -> Array:
-    """`first_guess` for the coarsest level. A `guide`, at the finest level's size, replaces its colours."""
+def guesses(levels: list[Level], guide: Array | None) -> list[Array | None]:
+    """`first_guess` for each level, or None for the finest few. A `guide`, at the finest size, replaces its colours."""
     first = next((i for i, level in enumerate(levels) if np.count_nonzero(level.hole) <= _GUESSED_PIXELS), -1)
     level = levels[first]
-    guessed = _coarsened(first_guess(level.features, level.known, level.hole), levels[first:])
+    guessed = first_guess(level.features, level.known, level.hole)
     if guide is not None:
-        guessed[..., :3], guessed[..., 4] = _coarsened(guide, levels), 0
-    return guessed
+        guessed[..., :3] = _halvings(guide, levels)[first]
+    found: list[Array | None] = [*_halvings(guessed, levels[first:])]
+    while len(found) < min(len(levels) - 1, _CHECKED_LEVELS):
+        found.insert(0, cv2.resize(found[0], None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST))
+    return [None] * (len(levels) - len(found)) + found
 
 
 def start(level: Level, guessed: Array | None, recipe: Recipe) -> Array:
@@ -39,7 +44,7 @@ def start(level: Level, guessed: Array | None, recipe: Recipe) -> Array:
     return weights
 
 
-def inherit(level: Level, coarser: Level, mosaic: Mosaic, recipe: Recipe) -> Array:
+def inherit(level: Level, coarser: Level, mosaic: Mosaic, guessed: Array | None, recipe: Recipe) -> Array:
     """Put the coarser level's patches in the hole, with this level's detail. Returns weights, as `start` does."""
     _lay(coarser, mosaic)
     # Enlarged pixels come first. They serve specks that the coarser level lost, and sources that it took for whole.
@@ -48,14 +53,32 @@ def inherit(level: Level, coarser: Level, mosaic: Mosaic, recipe: Recipe) -> Arr
     enlarged = cv2.resize(coarser.features[half.slices], None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     _write(level, Box(*(2 * side for side in half)), enlarged, True)
     _lay(level, mosaic.doubled())
-    return _weights(level, recipe.inherit, recipe)
+    weights = _weights(level, recipe.inherit, recipe)
+    if guessed is not None:
+        _evict(level, guessed, weights, recipe)
+    return weights
 
 
-def _coarsened(values: Array, levels: list[Level]) -> Array:
-    """Values in the first level's hole, averaged down to the last's."""
+def _evict(level: Level, guessed: Array, weights: Array, recipe: Recipe) -> None:
+    """Return to the guess where the estimate is far outside its spread.
+
+    Coarse patches are large, and bring along things that smaller ones can leave out.
+    """
+    pixels = np.flatnonzero(level.hole & (guessed[..., 4] > 0))
+    guessed, features = guessed.reshape(-1, 5)[pixels], level.features.reshape(-1, 4)
+    difference = guessed[:, :4] - features[pixels]
+    surprise = np.square(np.square(difference[:, :3]).sum(1) / (_SURPRISING * (guessed[:, 4] + _LEAST_VARIANCE)))
+    share = surprise / (1 + surprise)
+    features[pixels] += share[:, None] * difference
+    weights.ravel()[pixels] += share * recipe.guess
+
+
+def _halvings(values: Array, levels: list[Level]) -> list[Array]:
+    """Values in the first level's hole, and their means in the hole of each level after it."""
+    halvings = [values]
     for finer, coarser in pairwise(levels):
-        values = masked(halve_within(values, finer.hole)[0], coarser.hole)
-    return values
+        halvings.append(masked(halve_within(halvings[-1], finer.hole)[0], coarser.hole))
+    return halvings
 
 
 def _weights(level: Level, in_hole: float, recipe: Recipe) -> Array:

@@ -39,7 +39,7 @@ def first_guess(features: Array, known: Mask, hole: Mask) -> Array:
 
 @kernel
 def _cast(clearance: Array, xs: Array, ys: Array, lines: Array) -> tuple[Array, Array]:
-    """For each pixel and each way along each line: the flat index of the first known pixel, or -1, and how far it is."""
+    """For each pixel and each way along each line: the first known pixel (its flat index, or -1), and how far."""
     height, width = clearance.shape
     ends = np.empty((len(xs), 2 * len(lines)), np.int32)
     lengths = np.empty((len(xs), 2 * len(lines)), np.float32)
@@ -69,7 +69,7 @@ def _cast(clearance: Array, xs: Array, ys: Array, lines: Array) -> tuple[Array, 
 
 @kernel
 def _saliency(features: Array, inner: Array, rim: Array, lines: Array) -> Array:
-    """For each rim pixel and line: the gradient energy across the line over that along it, from the structure tensor."""
+    """For each rim pixel and line: the structure tensor's energy across the line, over that along it."""
     height, width = inner.shape
     saliency = np.empty((len(rim), len(lines)), np.float32)
     for pixel in range(len(rim)):

@@ -45,6 +45,7 @@ def search(
     relight: float,
     nearness: float,
     best: Array,
+    backwards: bool,
 ) -> Array:
     """The singleton cost of each node's `proposals` (NxKx2 sources): infinite if not `allowed`, or a repeat.
 
@@ -56,7 +57,8 @@ def search(
     wanted, weight = np.empty((size, 4 * size), np.float32), np.empty((size, 4 * size), np.float32)
     sums = np.empty(4 * size, np.float32)
     tried = np.empty(proposed + adjacent + jumps.shape[1], np.int64)
-    for node in range(count):
+    for turn in range(count):
+        node = count - 1 - turn if backwards else turn
         left, top = corners[node, 0], corners[node, 1]
         mass = 1e-9
         for row in range(size):
@@ -107,7 +109,7 @@ def overlap_costs(
 ) -> Array:
     """MxAxB pairwise costs of the patches `first` (MxAx2) and `second` (MxBx2), which lie `steps` (Mx2) further on.
 
-    Two patches that are not neighbours in the source cost `coherence`, plus `weight` times their mean squared difference.
+    Unless one continues the other, two patches cost `coherence` plus `weight` times their mean squared difference.
     """
     count, a, b = len(steps), first.shape[1], second.shape[1]
     costs = np.zeros((count, a, b), np.float32)

@@ -31,10 +31,12 @@ class Chooser:
     factor: int  # the job's pixels to one of the finest level's
     layout: Callable[[Array], Array] | None
 
-    def coarse_to_fine(self, levels: list[Level], guess: Array | None, progress: Report) -> tuple[Mosaic, Array]:
+    def coarse_to_fine(
+        self, levels: list[Level], guesses: list[Array | None], progress: Report
+    ) -> tuple[Mosaic, Array]:
         """The finest level's mosaic, and (x, y, size) of the coarsest level's nodes in the order they were settled."""
         top, lattice = levels[-1], levels[-1].lattice
-        weights = estimates.start(top, guess, self.recipe)
+        weights = estimates.start(top, guesses[-1], self.recipe)
         # Round a thin hole, known pixels tell each node what it needs, and a search finds that sooner.
         thin = len(levels) == 1 and self.layout is None
         crowded = len(lattice.corners) * _FEWEST_LABELS > self.recipe.pairs
@@ -47,7 +49,7 @@ class Chooser:
         for index in reversed(range(len(levels) - 1)):
             progress(1 - (index + 1) / len(levels))
             level = levels[index]
-            weights = estimates.inherit(level, levels[index + 1], mosaic, self.recipe)
+            weights = estimates.inherit(level, levels[index + 1], mosaic, guesses[index], self.recipe)
             sources, _ = self._among_candidates(level, weights, mosaic.doubled())
             mosaic = Mosaic.fitted(level.features, weights, level.lattice, sources, self.recipe.max_shift)
 

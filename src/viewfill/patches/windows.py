@@ -44,10 +44,10 @@ def part_of(hole: Mask, part: Box, window: Box) -> Mask:
 
 
 def depth_of(hole: Mask) -> float:
-    """How far the hole's innermost pixel is from its rim. The frame is no rim."""
-    crop = hole[widened(Box.around(hole), 1, hole).slices]
+    """How far the hole's innermost pixel is from its outline."""
+    crop = hole[Box.around(hole).slices]
     step = max(min(crop.shape) // 512, 1)
-    return float(np.clip(float(distance_to(~crop[::step, ::step]).max()) * step, 1, max(crop.shape)))
+    return max(float(distance_to(~np.pad(crop[::step, ::step], 1)).max()) * step, 1)
 
 
 def _survey(hole: Mask) -> tuple[Mask, Mask]:

@@ -1,4 +1,4 @@
-"""A job as matching sees it: in floats, reduced if it is huge, and padded so that every patch lies inside the arrays."""
+"""A job as matching sees it: in floats, reduced if it is huge, and padded so that every patch lies inside."""
 
 from typing import Literal
 
