@@ -11,6 +11,7 @@ from .problem import Array, Problem
 from .pruning import Pruning
 
 _CHUNK = 1 << 18  # pairwise costs asked for at a time: few enough to stay in the processor's cache
+_LONG_ROW = 200  # from this length, rows are added faster one by one
 _REMEMBERED = 1 << 25  # pairwise costs kept between iterations, at most
 
 
@@ -28,12 +29,9 @@ class Network:
         slots = min(pruning.most, label_count) if pruning else label_count
 
         p, q = problem.edges.T
-        by_head = np.argsort(np.concatenate([q, p]), kind="stable")
-        self.tail, self.head = np.concatenate([p, q])[by_head], np.concatenate([q, p])[by_head]
-        self._along_edge = by_head < edge_count
-        position = np.empty_like(by_head)
-        position[by_head] = np.arange(len(by_head))
-        self._reverse = np.roll(position, edge_count)[by_head]
+        self.tail, self.head = np.concatenate([p, q]), np.concatenate([q, p])
+        self._along_edge = np.arange(2 * edge_count) < edge_count
+        self._reverse = np.roll(np.arange(2 * edge_count), edge_count)
 
         self._wide_costs = problem.unary.copy() if slots < label_count else None
         self.labels = np.tile(np.arange(slots), (node_count, 1))
@@ -43,12 +41,12 @@ class Network:
         if 2 * edge_count * slots**2 <= _REMEMBERED:
             self._tables = np.empty((2 * edge_count, slots, slots), dtype)
         if self._wide_costs is None:
-            self._remember(np.flatnonzero(self._along_edge))
+            self._remember(np.arange(edge_count))
 
     def confusion(self, nodes: Array, margin: float) -> Array:
         """The size of each node's confusion set: the labels within `margin` of its best."""
-        costs = (self._costs if self._wide_costs is None else self._wide_costs)[nodes]
-        return np.count_nonzero(costs <= costs.min(1, keepdims=True) + margin, axis=1)
+        costs = (self._costs if self._wide_costs is None else self._wide_costs).take(nodes, 0)
+        return (costs <= costs.min(1, keepdims=True) + margin).sum(1, np.int32)
 
     def visit(self, nodes: Array, incoming: Array, outgoing: Array) -> None:
         """Prune `nodes`, which have heard along the arcs `incoming`, and let them speak along `outgoing`."""
@@ -72,10 +70,10 @@ class Network:
         given_choices = self._costs.copy()
         for nodes, incoming in reversed(waves):
             slot[nodes] = given_choices[nodes].argmin(1)
-            for arcs in _chunks(np.sort(self._reverse[incoming]), self.labels.shape[1] ** 2):
+            for arcs in _chunks(self._reverse[incoming], self.labels.shape[1] ** 2):
                 tables = self._table(arcs)
                 chosen = tables[np.arange(len(arcs)), slot[self.tail[arcs]]]
-                _add_rows(given_choices, self.head[arcs], chosen - self._messages[arcs])
+                _add_rows(given_choices, self.head[arcs], chosen - self._messages.take(arcs, 0))
                 self._deliver(arcs, tables)
         return self.labels[np.arange(len(slot)), slot]
 
@@ -92,51 +90,52 @@ class Network:
 
     def _deliver(self, arcs: Array, tables: Array) -> None:
         messages = self._compose(arcs, tables)
-        _add_rows(self._costs, self.head[arcs], messages - self._messages[arcs])
+        _add_rows(self._costs, self.head[arcs], messages - self._messages.take(arcs, 0))
         self._messages[arcs] = messages
 
     def _send_wide(self, arcs: Array, wide_costs: Array) -> None:
-        everything = np.arange(wide_costs.shape[1])
-        for chunk in _chunks(arcs, self.labels.shape[1] * len(everything)):
-            for part, tables in self._ask(chunk, np.broadcast_to(everything, (len(chunk), len(everything)))):
-                _add_rows(wide_costs, self.head[chunk[part]], self._compose(chunk[part], tables))
+        label_count = wide_costs.shape[1]
+        every = np.broadcast_to(np.arange(label_count), (len(arcs), label_count))
+        for along in (True, False):
+            for chunk in _chunks(arcs[self._along_edge[arcs] == along], self.labels.shape[1] * label_count):
+                tail, head = self.tail[chunk], self.head[chunk]
+                if along:
+                    tables = self.problem.pairwise(tail, head, self.labels[tail], every[: len(chunk)])
+                else:
+                    tables = self.problem.pairwise(head, tail, every[: len(chunk)], self.labels[tail]).swapaxes(1, 2)
+                _add_rows(wide_costs, head, self._compose(chunk, tables))
 
     def _compose(self, arcs: Array, tables: Array) -> Array:
         """m_pq(x_q) = min over x_p of V_pq(x_p, x_q) + V_p(x_p) + what p heard from all but q."""
-        heard = self._costs[self.tail[arcs]] - self._messages[self._reverse[arcs]]
-        heard -= heard.min(1, keepdims=True)
-        messages = (tables + heard[:, :, None]).min(1)
-        messages -= messages.min(1, keepdims=True)
-        return messages
+        heard = self._costs.take(self.tail[arcs], 0) - self._messages.take(self._reverse[arcs], 0)
+        # x_p is put first, because NumPy is slow to reduce along a short inner axis.
+        heard = np.ascontiguousarray(heard.T)
+        heard -= heard.min(0)
+        return np.add(tables.swapaxes(0, 1), heard[:, :, None], order="C", dtype=heard.dtype).min(0)
 
     def _table(self, arcs: Array) -> Array:
         """V_pq between the slots of each arc's tail (rows) and head (columns)."""
-        return self._measure(arcs) if self._tables is None else self._tables[arcs]
+        if self._tables is not None:
+            return self._tables.take(arcs, 0)
+        tables = self._measure(self._forwards(arcs))
+        return np.where(self._along_edge[arcs, None, None], tables, tables.swapaxes(1, 2))
 
     def _remember(self, arcs: Array) -> None:
         if self._tables is not None:
-            for chunk in _chunks(arcs, self.labels.shape[1] ** 2):
+            for chunk in _chunks(self._forwards(arcs), self.labels.shape[1] ** 2):
                 self._tables[chunk] = tables = self._measure(chunk)
                 self._tables[self._reverse[chunk]] = tables.swapaxes(1, 2)
 
-    def _measure(self, arcs: Array) -> Array:
-        slots = self.labels.shape[1]
-        tables = np.empty((len(arcs), slots, slots), self._costs.dtype)
-        for part, costs in self._ask(arcs, self.labels[self.head[arcs]]):
-            tables[part] = costs
+    def _forwards(self, arcs: Array) -> Array:
+        """Each arc or its reverse: the one that runs the same way as its edge."""
+        return np.where(self._along_edge[arcs], arcs, self._reverse[arcs])
+
+    def _measure(self, forwards: Array) -> Array:
+        p, q = self.tail[forwards], self.head[forwards]
+        tables = self.problem.pairwise(p, q, self.labels.take(p, 0), self.labels.take(q, 0))
         if not np.isfinite(tables).all():
             raise ValueError("pairwise costs must be finite: use a large cost to forbid a pair")
-        return tables
-
-    def _ask(self, arcs: Array, head_labels: Array) -> Iterator[tuple[Array, Array]]:
-        """The problem's costs for the arcs that run along their edges, then for those that run against them."""
-        along = self._along_edge[arcs]
-        if along.any():
-            tail, head = self.tail[arcs[along]], self.head[arcs[along]]
-            yield along, self.problem.pairwise(tail, head, self.labels[tail], head_labels[along])
-        if not along.all():
-            tail, head = self.tail[arcs[~along]], self.head[arcs[~along]]
-            yield ~along, self.problem.pairwise(head, tail, head_labels[~along], self.labels[tail]).swapaxes(1, 2)
+        return tables.astype(self._costs.dtype, copy=False)
 
 
 def _chunks(arcs: Array, costs_per_arc: int) -> Iterator[Array]:
@@ -145,9 +144,10 @@ def _chunks(arcs: Array, costs_per_arc: int) -> Iterator[Array]:
 
 
 def _add_rows(target: Array, rows: Array, values: Array) -> None:
-    """`np.add.at` for sorted `rows`, several times as fast."""
-    while (repeated := rows[1:] == rows[:-1]).any():
-        first = np.concatenate([[True], ~repeated])
-        target[rows[first]] += values[first]
-        rows, values = rows[~first], values[~first]
-    target[rows] += values
+    """`np.add.at(target, rows, values)`, which is only fast in one dimension."""
+    width = target.shape[1]
+    if width < _LONG_ROW:
+        np.add.at(target.reshape(-1), (rows[:, None] * width + np.arange(width)).ravel(), values.ravel())
+    else:
+        for row, value in zip(rows.tolist(), values, strict=True):
+            target[row] += value

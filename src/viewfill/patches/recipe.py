@@ -10,7 +10,7 @@ class Recipe:
     patch_size: int | None = None  # one size at every level, in the picture's pixels; None follows the hole
 
     # Singleton potentials. A known pixel counts 1.
-    texture: float = 5.0  # the weight of gradient energy beside colour
+    texture: float = 6.0  # the weight of gradient energy beside colour
     rim: float = 3.0  # how much a known pixel next to the hole counts
     guess: float = 0.3  # likewise a pixel of the first guess
     inherit: float = 0.06  # likewise a pixel of the coarser level's result
@@ -24,16 +24,16 @@ class Recipe:
     # Colour
     relight: float = 0.2  # the share of a difference in mean colour that matching forgives
     max_shift: float = 0.05  # the most that a patch's colour is shifted to suit its place
-    shading: float = 0.5  # overlapping patches are averaged at scales above this many lattice gaps,
+    shading: float = 0.65  # overlapping patches are averaged at scales above this many lattice gaps,
     ghost: float = 0.1  # unless they differ by much more than this
     healing: float | None = None  # how many lattice gaps an error at the rim spreads; None is the whole hole
 
     # Priority-BP at the coarsest level
-    pairs: int = 350_000  # nodes x labels, at most
+    pairs: int = 300_000  # nodes x labels, at most
     margin: float = 0.003  # the paper's -b_conf
     labels: int = 8  # kept by pruning
-    iterations: int = 2
-    batch: int | None = None  # as `mrf.solve` takes it
+    iterations: int = 1
+    batch: int | None = 28  # as `mrf.solve` takes it
 
     # Effort at the finer levels
     candidates: int = 6  # labels of a node
@@ -72,6 +72,7 @@ def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
         pairs=2_000_000,
         margin=0.2 * variance,
         labels=24,
+        iterations=2,
         batch=3,
         working_pixels=4_000_000,
     )
