@@ -8,7 +8,7 @@ import numpy as np
 
 from viewfill.arrays import Mask, white
 from viewfill.errors import InputError
-from viewfill.images import Picture, PictureSource, load_hole, to_rgb8
+from viewfill.images import Picture, PictureSource, load_hole, name_of, to_rgb8
 from viewfill.options import Options
 
 _NEARLY_OPAQUE = 0.98  # an eraser's soft edge belongs to the hole; a lossy file's noise in alpha does not
@@ -33,7 +33,8 @@ def find_hole(photo: Picture, mask: PictureSource | None, options: Options) -> M
     for colour in options.mask_color:
         hole |= _coloured(photo, colour, options.colour_reach(photo.metadata.lossless))
     if hole.all():
-        raise InputError(f"{photo.name}: the hole covers the whole picture. Leave something to fill it from.")
+        culprit = name_of(mask, photo.name)
+        raise InputError(f"{culprit}: the hole covers the whole picture. Leave something to fill it from.")
     return hole
 
 
@@ -81,7 +82,7 @@ def _rectangle(box: tuple[int, int, int, int], photo: Picture) -> tuple[slice, s
     x, y, width, height = box
     if not (-width < x < photo.size[0] and -height < y < photo.size[1]):
         raise InputError(
-            f"{photo.name}: the box {x},{y},{width},{height} lies outside its {photo.size[0]}x{photo.size[1]} pixels. "
+            f"box {x},{y},{width},{height} lies outside the {photo.size[0]}x{photo.size[1]} pixels of {photo.name}. "
             "Give X,Y,W,H from the top left corner."
         )
     return slice(max(0, y), y + height), slice(max(0, x), x + width)

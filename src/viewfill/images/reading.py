@@ -36,6 +36,8 @@ def load_picture(source: PictureSource, name: str | None = None) -> Picture:
 
 def load_frames(source: PictureSource, name: str | None = None) -> tuple[Picture, ...]:
     """A still picture alone, or the sharp, well-spread frames of an MP4 or MOV clip."""
+    if isinstance(source, tuple) and source and all(isinstance(frame, Picture) for frame in source):
+        return source  # from an earlier call
     if (file := _as_file(source)) is not None:
         name = name_of(source, name or "the clip")
         with contents(file, name) as content:
