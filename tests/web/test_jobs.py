@@ -119,6 +119,8 @@ def test_a_files_name_stays_text_in_headers(client):
         ("fill", {"photo": png(scene())[:900]}, {}, "photo"),
         ("fill", {"mask": png(np.zeros((9, 50), bool))}, {}, "mask"),
         ("fill", {"mask": png(~HOLE)}, {}, "mask"),
+        ("fill", {"mask": png(HOLE | True)}, {}, "mask"),
+        ("fill", {}, {"box": "900,9,2,2"}, "box"),
         ("fill", {"references": b"no picture"}, {}, "references"),
         ("fill", {"avoid": ("7=mask.png", png(HOLE))}, {}, "avoid"),
         ("fill", {"references": png(scene()), "points": b"1 2 three"}, {}, "points"),

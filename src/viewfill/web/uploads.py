@@ -6,8 +6,7 @@ from typing import Any
 from fastapi import UploadFile
 
 from viewfill.errors import InputError
-from viewfill.images import Picture, PictureSource, load_picture
-from viewfill.images.formats import is_clip
+from viewfill.images import Picture, load_frames, load_picture
 from viewfill.options import MAX_REFERENCES
 from viewfill.web.forms import SceneForm
 
@@ -34,7 +33,9 @@ class Uploads:
         self._sizes: list[tuple[int, int]] = []
 
     def picture(self, field: str, upload: UploadFile) -> Picture:
-        return self._counted(field, upload, upload.file.read())
+        picture = load_picture(upload.file.read(), _label(field, upload))
+        self._count(picture)
+        return picture
 
     def mask(self, field: str, upload: UploadFile | None) -> Picture | None:
         return None if upload is None else self.picture(field, upload)
@@ -58,15 +59,18 @@ class Uploads:
             "points": [(owner(upload), _rows(upload)) for upload in form.points],
         }
 
-    def _reference(self, number: int, upload: UploadFile) -> PictureSource:
-        content = upload.file.read()
-        return content if is_clip(content[:64]) else self._counted(f"reference {number}", upload, content)
+    def _reference(self, number: int, upload: UploadFile) -> tuple[Picture, ...]:
+        frames = load_frames(upload.file.read(), _label(f"reference {number}", upload))
+        self._count(*frames)
+        return frames
 
-    def _counted(self, field: str, upload: UploadFile, content: bytes) -> Picture:
-        picture = load_picture(content, f"{field} ({plain_name(upload.filename)})")
-        self._sizes.append(picture.size)
-        check_megapixels(picture.name, self._sizes, self._megapixels)
-        return picture
+    def _count(self, *pictures: Picture) -> None:
+        self._sizes += [picture.size for picture in pictures]
+        check_megapixels(pictures[0].name, self._sizes, self._megapixels)
+
+
+def _label(field: str, upload: UploadFile) -> str:
+    return f"{field} ({plain_name(upload.filename)})"
 
 
 def _rows(upload: UploadFile) -> list[list[str]]:

@@ -4,7 +4,7 @@ import asyncio
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from viewfill.web.problems import Refusal
 
@@ -58,7 +58,8 @@ class Workers:
         """Raises `Cancelled` as soon as the task is, though its thread stops only at its next report of progress."""
         outcome = asyncio.wrap_future(self.submit(task, work))
         cancellation = asyncio.ensure_future(task.cancelled.wait())
-        await asyncio.wait([outcome, cancellation], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [outcome, cancellation]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         cancellation.cancel()
         if not outcome.done():
             outcome.cancel()

@@ -25,9 +25,9 @@ export class Pane {
     for (const button of $$("[data-zoom]", root)) button.onclick = () => this.zoom(button.dataset.zoom);
     new ResizeObserver(() => this.#draw()).observe(root);
     tileEvents.addEventListener("arrival", () => this.redraw());
-    watch(() => {
+    watch((changes) => {
       root.hidden = !this.picture;
-      this.redraw();
+      if (Object.keys(changes).join() !== "task") this.redraw(); // leave the processor to the work in progress
     });
   }
 

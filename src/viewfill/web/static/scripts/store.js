@@ -1,4 +1,4 @@
-// All that the page shows, in one object. Parts of the page watch it; none of them calls another.
+// All that the page shows, in one object. Each part of the page watches it.
 
 export const state = {
   project: undefined, // as the server last described it; null if there is none, undefined until that is known
@@ -21,12 +21,13 @@ const watchers = [];
 
 export function update(changes) {
   Object.assign(state, changes);
-  for (const watcher of watchers) watcher();
+  for (const watcher of watchers) watcher(changes);
 }
 
+/** `watcher` is called now and after every update, with what has changed. */
 export function watch(watcher) {
   watchers.push(watcher);
-  watcher();
+  watcher(state);
 }
 
 /** Call `build` only when what `select` returns has changed, so that elements keep their focus meanwhile. */

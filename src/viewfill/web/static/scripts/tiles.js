@@ -24,7 +24,6 @@ export function drawTiles(context, camera, picture, layer, fills) {
   const level = Math.min(pyramid.top, Math.max(0, Math.floor(Math.log2(1 / camera.zoom) + 0.25)));
   const onCanvas = (at, axis) => Math.round((at * camera.scale + camera.corner[axis]) * devicePixelRatio);
   context.imageSmoothingEnabled = camera.zoom < 2 && layer === "pixels";
-  context.imageSmoothingQuality = "high";
 
   let isComplete = true;
   for (const tile of pyramid.visible(level, camera, context.canvas)) {
