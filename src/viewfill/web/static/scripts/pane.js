@@ -131,11 +131,13 @@ export class Pane {
     }
   }
 
-  /** Setting a canvas's size also clears it and resets its context. */
   #cleared(canvas) {
-    canvas.width = Math.round(this.root.clientWidth * devicePixelRatio);
-    canvas.height = Math.round(this.root.clientHeight * devicePixelRatio);
-    return canvas.getContext("2d");
+    const width = Math.round(this.root.clientWidth * devicePixelRatio);
+    const height = Math.round(this.root.clientHeight * devicePixelRatio);
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const context = canvas.getContext("2d");
+    context.reset();
+    return context;
   }
 
   /** A cleared context in picture coordinates, clipped to the picture. */
