@@ -1,0 +1,148 @@
+"""The image alignment module: the 3D projection, then the 2D transformation round the hole."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from viewfill.blend.membrane import membrane
+from viewfill.filters import blur, erode
+from viewfill.learned.fitting import Warp
+from viewfill.learned.geometry import coarse_from_fine, grid, look, reproject, warped
+from viewfill.learned.networks.pose import surround_of
+from viewfill.learned.pair import Pair
+from viewfill.learned.polish import detail, polished
+from viewfill.learned.tensors import resized, resized_mask, to_array, to_tensor
+from viewfill.learned.weights import Network, load_network
+
+# Of the photo and the reference. The network matches across a change of scale of about 1.4; these reach further.
+_ZOOMS = ((1, 1), (1.75, 1), (1, 1.75))
+_FAR_WEIGHT = 0.15  # in the last polish of the pose, of pixels that are not round the hole
+_RELIEF = 0.75  # how much of the reference's relief goes into the hole: too much bends straight things
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """Where the reference sees each point of the photo. With no motion in it, the two frames simply coincide."""
+
+    lenses: Tensor
+    inverse_depth: Tensor
+    pose: Tensor
+    tilt: Tensor  # a plane added to the inverse depth, which a relative depth model leaves open
+    motion: Tensor
+
+    def landing(self, points: Tensor) -> Tensor:
+        points = coarse_from_fine(self.motion, self.lenses[:, 0], points)
+        return self.reproject(points, look(self.inverse_depth, points)[:, 0])[0]
+
+    def reproject(self, points: Tensor, inverse_depth: Tensor) -> tuple[Tensor, Tensor]:
+        across, down, offset = self.tilt[..., None].unbind(-2)
+        tilted = inverse_depth + across * points[..., 0] + down * points[..., 1] + offset
+        return reproject(self.pose, self.lenses, points, tilted)
+
+    def view(self, pair: Pair) -> tuple[Tensor, Tensor]:
+        """The aligned picture, I_coarse or I_fine, and M_valid."""
+        return warped(pair.reference, pair.usable, self.landing(grid(pair.photo)), pair.photo)
+
+    def likeness(self, pair: Pair) -> float:
+        """The correlation of the coarse detail of the photo and of the aligned picture."""
+        (ours, known), (theirs, valid) = detail(pair.photo, pair.known, 64), detail(*self.view(pair), 64)
+        both = known & valid
+        ours, theirs = ours[both], theirs[both]
+        # The added term keeps a sliver of overlap from passing by chance.
+        return float(ours @ theirs / (np.sqrt((ours @ ours) * (theirs @ theirs)) + 0.02 * both.size))
+
+
+def unaligned(pair: Pair) -> Alignment:
+    lenses = pair.lenses[:, :1].expand(-1, 2, -1)
+    return Alignment(lenses, torch.ones(1, 1, 1, 1), torch.zeros(1, 6), torch.zeros(1, 3), torch.zeros(1, 4))
+
+
+def align_3d(pair: Pair, weights: Path, polish: bool, free_focal: bool) -> Alignment:
+    network = load_network("pose3d", weights)
+    rows, columns = (max(side // 4, 1) for side in pair.photo.shape[2:])
+    depth = torch.ones(1, 1, rows, columns) if pair.photo_depth is None else pair.photo_depth
+    start = replace(unaligned(pair), lenses=pair.lenses, inverse_depth=depth)
+    if pair.photo_depth is None:  # a pose for a flat scene serves to bring the reference's depth over
+        start = _with_hole_depth(pair, _posed(network, pair, start))
+    if not polish:
+        return _with_hole_depth(pair, _posed(network, pair, start))
+    rough = [_polish_3d(pair, _posed(network, pair, start, zooms), free_focal, (64,)) for zooms in _ZOOMS]
+    alignment = max(rough, key=lambda candidate: candidate.likeness(pair))
+    alignment = _with_hole_depth(pair, _polish_3d(pair, alignment, free_focal, (64, 128)))
+    region = surround_of(resized(pair.hole, 64, 64)).clamp_min(_FAR_WEIGHT)
+    return _with_hole_depth(pair, _polish_3d(pair, alignment, free_focal, (128, 256, 512), region))
+
+
+def align_2d(pair: Pair, alignment: Alignment, weights: Path, polish: bool) -> Alignment:
+    network, photo_lens = load_network("pose2d", weights), alignment.lenses[:, 0]
+    (coarse, valid), side = alignment.view(pair), network.settings["side"]
+    surround = surround_of(1 - resized_mask(1 - pair.hole, side, side))
+    pictures, masks = torch.cat([pair.photo, coarse]), torch.cat([pair.known, valid])
+    motion = network(resized(pictures, side, side), resized_mask(masks, side, side), surround, photo_lens)
+    if polish:
+        motion = polished(
+            (pair.photo, pair.known),
+            (coarse, valid),
+            surround,
+            lambda points: lambda motion: coarse_from_fine(motion, photo_lens, points),
+            motion,
+            (128, 256, 512),
+        )
+    return replace(alignment, motion=motion)
+
+
+def _posed(network: Network, pair: Pair, alignment: Alignment, zooms: tuple[float, float] = (1, 1)) -> Alignment:
+    """Pose3DNet's pose. Showing it only the middle of a picture is a longer lens, and leaves the pose as it is."""
+    side = network.settings["side"]
+
+    def middle(planes: Tensor, zoom: float) -> Tensor:
+        margin = round(side * (zoom - 1) / 2)
+        return resized(planes, side + 2 * margin, side + 2 * margin)[
+            ..., margin : margin + side, margin : margin + side
+        ]
+
+    views = (pair.photo, pair.known, alignment.inverse_depth), (pair.reference, pair.usable, pair.reference_depth)
+    pictures, valid, depths = (torch.cat(list(map(middle, planes, zooms))) for planes in zip(*views, strict=True))
+    lenses = alignment.lenses * torch.tensor(zooms)[:, None]
+    return replace(alignment, pose=network(pictures, (valid > 0.99).float(), depths, lenses))
+
+
+def _polish_3d(
+    pair: Pair, start: Alignment, free_focal: bool, sides: Sequence[int], region: Tensor | None = None
+) -> Alignment:
+    """The pose, with what had only been assumed: the depth's plane and, unless it is known, the focal length."""
+
+    def changed(change: Tensor) -> Alignment:
+        zoom = (change[..., 9:, None] * free_focal).exp()  # the principal points are at 0, and stay there
+        pose, tilt = start.pose + change[..., :6], start.tilt + change[..., 6:9]
+        return replace(start, pose=pose, tilt=tilt, lenses=start.lenses * zoom)
+
+    def warp_of(points: Tensor) -> Warp:
+        depth = look(start.inverse_depth, points)[:, 0]
+        return lambda change: changed(change).reproject(points, depth)[0]
+
+    views = (pair.photo, pair.known), (pair.reference, pair.usable)
+    return changed(
+        polished(*views, torch.ones(1, 1, 1, 1) if region is None else region, warp_of, torch.zeros(1, 10), sides)
+    )
+
+
+def _with_hole_depth(pair: Pair, alignment: Alignment) -> Alignment:
+    """Complete the depth in the hole from the reference's, since the reference is what sees behind it."""
+    depth, points = alignment.inverse_depth, grid(alignment.inverse_depth)
+    trusted = erode(to_array(resized_mask(pair.known, *depth.shape[2:]))[..., 0] > 0, 1)
+    for _ in range(3):  # where a point lands depends on its depth, and the reverse
+        landing, scale = alignment.reproject(points, depth.flatten(1))
+        carried = look(pair.reference_depth, landing) * scale.clamp(0.2, 5)
+        theirs = blur(to_array(carried.view_as(depth)), 2)  # unblurred, the rounds amplify its ripples
+        if pair.photo_depth is None or not trusted.any():
+            depth = to_tensor(theirs / max(theirs.mean(), 1e-6))
+        else:
+            ours = to_array(pair.photo_depth)
+            theirs *= _RELIEF * ours[trusted].mean() / max(theirs[trusted].mean(), 1e-6)
+            depth = to_tensor(theirs + membrane(ours - theirs, trusted))
+    return replace(alignment, inverse_depth=depth)

@@ -1,0 +1,95 @@
+"""3DFill from end to end: align, paste, refine."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from viewfill.align.projection import pixel_grid
+from viewfill.align.sampling import sample
+from viewfill.arrays import Array, Mask, from_float, to_float, white
+from viewfill.boxes import Box
+from viewfill.images import Picture
+from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
+from viewfill.learned.pair import Pair, make_pair
+from viewfill.learned.refinement import pasted, refined
+from viewfill.learned.weights import SHIPPED, load_network
+from viewfill.options import Options
+
+_MARGIN = 1 / 12  # of the long side: the context that refinement sees round the hole
+_LEAST_LIKENESS = 0.42  # polishing brings an unrelated picture up to about 0.4
+_POINTS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Modules:
+    """Which parts run. Only the ablations leave any out."""
+
+    align_3d: bool = True
+    align_2d: bool = True
+    seamless: bool = True
+    inpaint: bool = True
+    rejection: bool = True  # of a reference that does not fit
+
+
+@dataclass(frozen=True)
+class Filled:
+    layer: Array  # the photo's colour channels, with the hole filled
+    seen: Mask
+    confidence: float
+    trust: Array  # of each pixel of `box`
+    box: Box
+
+
+def fill(
+    photo: Picture,
+    reference: Picture,
+    hole: Mask,
+    options: Options,
+    modules: Modules | None = None,
+    pair: Pair | None = None,
+) -> Filled:
+    """`pair` saves estimating depth again, when one job is run in several ways."""
+    modules, weights = modules or Modules(), Path(options.weights or SHIPPED)
+    report = options.progress or (lambda step, fraction: None)
+    report("estimating depth", 0.0)
+    pair = pair or make_pair(photo, reference, hole, options)
+    report("aligning", 0.4)
+    alignment = unaligned(pair)
+    if modules.align_3d:
+        alignment = align_3d(pair, weights, options.polish, free_focal=not (options.focal or photo.focal))
+    if modules.align_2d:
+        alignment = align_2d(pair, alignment, weights, options.polish)
+
+    report("refining", 0.8)
+    box = Box.around(hole).grown(max(_MARGIN * max(photo.size), 2)) & Box.of_size(photo.size)
+    aligned, valid = _aligned(alignment, photo, reference, box)
+    valid &= not modules.rejection or _is_related(pair, alignment, weights, options.polish)
+    inside = hole[box.slices]
+    filled, trust = pasted(to_float(photo.colours[box.slices]), aligned, inside, valid, modules.seamless)
+    if modules.inpaint:
+        filled = refined(load_network("inpaint", weights), filled, inside, trust, options.seed)
+    layer, seen = photo.colours.copy(), np.zeros_like(hole)
+    layer[box.slices][inside], seen[box.slices] = from_float(filled[inside], layer.dtype), inside & valid
+    return Filled(layer, seen, float(trust[inside].mean().clip(0, 1)), trust, box)
+
+
+def _aligned(alignment: Alignment, photo: Picture, reference: Picture, box: Box) -> tuple[Array, Mask]:
+    """I_fine over `box` at full resolution, in one sampling of the reference through both warps, and M_valid."""
+    points = (2 * (pixel_grid(box.size) + np.float32(box[:2])) + 1) / np.float32(photo.size) - 1
+    parts = torch.from_numpy(points).view(1, -1, 2).split(_POINTS_AT_ONCE, 1)
+    landing = torch.cat([alignment.landing(part) for part in parts], 1).view(points.shape).nan_to_num(9).numpy()
+    valid = (np.abs(landing[..., 0]) < 1) & (np.abs(landing[..., 1]) < 1)
+    positions = ((landing.clip(-1, 1) + 1) * np.float32(reference.size) - 1) / 2
+    if reference.alpha is not None:
+        valid &= ~sample(reference.alpha < white(reference.alpha.dtype) / 2, positions)
+    return to_float(sample(reference.colours, positions, cv2.INTER_CUBIC)), valid
+
+
+def _is_related(pair: Pair, alignment: Alignment, weights: Path, is_polished: bool) -> bool:
+    """A rough pose can make a true reference look unrelated, so a polished one has the last word."""
+    if alignment.likeness(pair) > _LEAST_LIKENESS:
+        return True
+    return not is_polished and align_3d(pair, weights, polish=True, free_focal=True).likeness(pair) > _LEAST_LIKENESS

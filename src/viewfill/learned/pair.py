@@ -1,0 +1,74 @@
+"""A photo and a reference as the networks see them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from viewfill.arrays import Array, Mask, from_float, to_float, white
+from viewfill.blend.membrane import membrane
+from viewfill.filters import resize
+from viewfill.images import Picture, load_picture
+from viewfill.learned.depth import estimate_depth, is_map
+from viewfill.learned.geometry import lens
+from viewfill.learned.tensors import to_tensor
+from viewfill.options import Options
+
+WORKING_SIDE = 512
+_DEPTH_SIDE = 128
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Each tensor is a batch of one, with its picture's shape, at a working size."""
+
+    photo: Tensor  # with nothing left of what was in the hole
+    hole: Tensor
+    known: Tensor  # neither in the hole nor transparent
+    reference: Tensor
+    usable: Tensor  # the reference's opaque pixels
+    photo_depth: Tensor | None  # inverse; None if only the reference's was given
+    reference_depth: Tensor
+    lenses: Tensor
+
+
+def make_pair(photo: Picture, reference: Picture, hole: Mask, options: Options) -> Pair:
+    size, reference_size = photo.size_within(WORKING_SIDE), reference.size_within(WORKING_SIDE)
+    # Any touch of the hole counts, so that none of its colour is averaged into a known pixel.
+    small_hole = resize(hole.astype(np.float32), size) > 0
+    known = _opaque(photo, size) & ~small_hole
+    blanked = smoothly_filled(to_float(photo.preview(size)), known)
+    weights = None if options.weights is None else Path(options.weights)
+
+    def depth_of(picture: Picture) -> Tensor:
+        return to_tensor(estimate_depth(options.depth, picture, picture.size_within(_DEPTH_SIDE), weights))
+
+    return Pair(
+        photo=to_tensor(blanked),
+        hole=to_tensor(small_hole),
+        known=to_tensor(known),
+        reference=to_tensor(reference.preview(reference_size)),
+        usable=to_tensor(_opaque(reference, reference_size)),
+        photo_depth=None if is_map(options.depth) else depth_of(load_picture(from_float(blanked, np.uint8))),
+        reference_depth=depth_of(reference),
+        lenses=lenses_of(photo, reference, options.focal),
+    )
+
+
+def lenses_of(photo: Picture, reference: Picture, focal: float | None) -> Tensor:
+    """From the focal length given, else from EXIF, else the paper's. A reference that names none has the photo's."""
+    focal = focal or photo.focal
+    borrowed = focal and focal * max(reference.size) / max(photo.size)
+    return torch.stack([lens(photo.size, focal), lens(reference.size, reference.focal or borrowed)])[None]
+
+
+def smoothly_filled(values: Array, known: Mask) -> Array:
+    return np.where(known[..., None], values, membrane(values, known))
+
+
+def _opaque(picture: Picture, size: tuple[int, int]) -> Mask:
+    if picture.alpha is None:
+        return np.ones(size[::-1], bool)
+    return resize(picture.alpha > white(picture.alpha.dtype) / 2, size)

@@ -1,0 +1,113 @@
+"""Weights files: safetensors or ONNX, each with its format version and its network's settings. Nothing is unpickled."""
+
+import functools
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from viewfill.errors import InputError
+from viewfill.learned.networks import DepthHead, InpaintNet, Pose2DNet, Pose3DNet
+from viewfill.outputs import write_file
+
+FORMAT = "1"
+SHIPPED = Path(__file__).parent / "trained"
+NETWORKS: dict[str, Any] = {"depth": DepthHead, "pose3d": Pose3DNet, "pose2d": Pose2DNet, "inpaint": InpaintNet}
+
+
+@dataclass(frozen=True)
+class Network:
+    """A trained network, whichever engine runs it."""
+
+    run: Callable[..., Tensor]
+    settings: dict[str, Any]
+    parameters: int
+
+    def __call__(self, *inputs: Tensor) -> Tensor:
+        with torch.no_grad():
+            return self.run(*inputs)
+
+
+def find_network(name: str, folder: Path) -> Path | None:
+    return next((path for kind in ("safetensors", "onnx") if (path := folder / f"{name}.{kind}").is_file()), None)
+
+
+def load_network(name: str, folder: Path) -> Network:
+    path = find_network(name, folder)
+    if path is None:
+        raise InputError(f"{folder}: it holds no {name}.safetensors or {name}.onnx. `viewfill train` writes them.")
+    return _load(path.absolute(), path.stat().st_mtime_ns)
+
+
+def load_trained(name: str, folder: Path) -> Any:
+    """The frozen torch module of an earlier stage."""
+    path = folder / f"{name}.safetensors"
+    if not path.is_file():
+        raise InputError(f"{folder}: it holds no {path.name}. Train the {name} stage first.")
+    return load_module(path)
+
+
+def load_module(path: Path) -> Any:
+    """The torch module in a safetensors file, ready for inference."""
+    with safetensors.safe_open(path, "pt") as file:
+        module = NETWORKS[path.stem](**_settings(path, file.metadata() or {}))
+    module.load_state_dict(safetensors.torch.load_file(path))
+    return module.eval().requires_grad_(False)
+
+
+def save_module(module: Any, path: Path) -> None:
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in module.state_dict().items()}
+    write_file(path, safetensors.torch.save(tensors, metadata(module)))
+
+
+def metadata(module: Any) -> dict[str, str]:
+    return {
+        "viewfill_format": FORMAT,
+        "settings": json.dumps(module.settings),
+        "parameters": str(count_parameters(module)),
+    }
+
+
+def count_parameters(module: torch.nn.Module) -> int:
+    return sum(parameter.numel() for parameter in module.parameters())
+
+
+def load_onnx(content: bytes, path: Path) -> Network:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+    def run(*inputs: Tensor) -> Tensor:
+        feed = {slot.name: value.contiguous().numpy() for slot, value in zip(session.get_inputs(), inputs, strict=True)}
+        return torch.from_numpy(session.run(None, feed)[0])
+
+    stored = session.get_modelmeta().custom_metadata_map
+    return Network(run, _settings(path, stored), int(stored["parameters"]))
+
+
+@functools.lru_cache(maxsize=8)  # read-only; the time in the key notices a file that was trained again
+def _load(path: Path, modified: int) -> Network:
+    try:
+        if path.suffix == ".onnx":
+            return load_onnx(path.read_bytes(), path)
+        module = load_module(path)
+        return Network(module, module.settings, count_parameters(module))
+    except InputError:
+        raise
+    except Exception as error:  # neither library has a base class for its errors
+        raise InputError(
+            f"{path}: this is damaged, or is not the {path.stem} network. Copy or train it again."
+        ) from error
+
+
+def _settings(path: Path, stored: Mapping[str, str]) -> dict[str, Any]:
+    if (version := stored.get("viewfill_format")) != FORMAT:
+        raise InputError(f"{path}: its format is {version}, and this viewfill reads {FORMAT}. Train it again.")
+    return json.loads(stored["settings"])
