@@ -1,0 +1,1 @@
+"""3DFill's data sets, metrics and tables. Only the learned methods among those measured need torch."""

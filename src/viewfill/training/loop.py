@@ -1,0 +1,130 @@
+"""The one training loop. Each step's examples follow from the seed and its number, so a run resumes exactly."""
+
+import functools
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import nn
+from torch.utils.data import DataLoader, Dataset
+from torch.utils.tensorboard import SummaryWriter
+
+from viewfill.options import Progress
+from viewfill.training.checkpoints import resume, save_checkpoint
+from viewfill.training.presets import Schedule, StageName
+from viewfill.training.stage import Batch, Run, Stage, Verdict
+
+_log = logging.getLogger("viewfill")
+_WARM_UP = 0.05  # of the steps
+_REPORTS = 20  # in a stage
+_LARGEST_GRADIENT = 2.0
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How a run goes about its stages."""
+
+    seed: int = 0
+    steps: int | None = None  # in place of the preset's epochs
+    workers: int = 0
+    checkpoint_seconds: float = 60
+    progress: Progress | None = None
+
+
+def train_stage(name: StageName, stage: Stage, run: Run, pace: Pace, accelerator: Accelerator) -> None:
+    schedule: Schedule = getattr(run.preset, name)
+    processes, leads = accelerator.num_processes, accelerator.is_main_process
+    steps = pace.steps or math.ceil(schedule.epochs * len(stage.items) / (schedule.batch * processes))
+    rates = {stage.network: schedule.rate} | ({stage.critic: run.preset.critic_rate} if stage.critic else {})
+    trained = nn.ModuleList(rates)
+    stage.objective.to(accelerator.device)
+    optimiser = torch.optim.Adam([{"params": module.parameters()} for module in trained], betas=(0.9, 0.999))
+    checkpoint = run.folder / "checkpoints" / f"{name}.safetensors"
+    recipe = f"{schedule}, {len(stage.items)} items, {steps} steps, seed {pace.seed}"
+    done = resume(checkpoint, trained, optimiser, recipe)
+    if done and leads:
+        _log.info(f"{name}: resuming after step {done} of {steps}")
+
+    objective, optimiser = accelerator.prepare(stage.objective, optimiser)
+    batches = _Batches(stage.items, stage.example, schedule.batch, pace.seed)
+    mine = range(done * processes + accelerator.process_index, steps * processes, processes)
+    loader = DataLoader(batches, None, sampler=mine, num_workers=pace.workers, generator=torch.Generator())
+    journal, saved_at = _Journal(name, run, steps, done) if leads else None, time.monotonic()
+    for step, batch in enumerate(loader, done + 1):
+        torch.manual_seed(hash((pace.seed, step, accelerator.process_index)))
+        for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):
+            group["lr"] = rate * (_annealed(step / steps) if run.preset.anneal else 1)
+        verdict = objective({key: value.to(accelerator.device) for key, value in batch.items()})
+        accelerator.backward(sum(verdict.losses.values()))
+        # A wild pose can put a point on the camera's plane, where the projection has no gradient.
+        if accelerator.clip_grad_norm_(trained.parameters(), _LARGEST_GRADIENT).isfinite():
+            optimiser.step()
+        optimiser.zero_grad()
+        if journal:
+            journal.record(step, verdict)
+            if step == steps or time.monotonic() - saved_at >= pace.checkpoint_seconds:
+                save_checkpoint(checkpoint, trained, optimiser, step, recipe)
+                saved_at = time.monotonic()
+            if pace.progress:
+                pace.progress(name, step / steps)
+    if journal:
+        journal.close()
+    accelerator.free_memory()
+
+
+def _annealed(fraction: float) -> float:
+    return min(fraction / _WARM_UP, 1, 0.02 + 2 * (1 - fraction))
+
+
+@dataclass(frozen=True)
+class _Batches(Dataset):
+    """An endless row of batches, going through the items in a new order each epoch."""
+
+    items: Sequence[Any]
+    example: Callable[[Any, np.random.Generator], Batch]
+    size: int
+    seed: int
+
+    def __getitem__(self, number: int) -> Batch:
+        rng, count = np.random.default_rng([self.seed, number]), len(self.items)
+        places = (divmod(place, count) for place in range(number * self.size, (number + 1) * self.size))
+        examples = [self.example(self.items[_order(self.seed, epoch, count)[at]], rng) for epoch, at in places]
+        return {key: torch.cat([example[key] for example in examples]) for key in examples[0]}
+
+
+@functools.lru_cache(maxsize=2)
+def _order(seed: int, epoch: int, count: int) -> list[int]:
+    return np.random.default_rng([seed, epoch, count]).permutation(count).tolist()
+
+
+class _Journal:
+    """Mean losses and a sheet of pictures, to TensorBoard and the log, some times a stage."""
+
+    def __init__(self, name: str, run: Run, steps: int, done: int) -> None:
+        self._name, self._steps = name, steps
+        self._writer = SummaryWriter(str(run.folder / "logs" / name), purge_step=done + 1)
+        self._recent: list[torch.Tensor] = []
+
+    def record(self, step: int, verdict: Verdict) -> None:
+        self._recent.append(torch.stack([loss.detach().float() for loss in verdict.losses.values()]))
+        if step % min(math.ceil(self._steps / _REPORTS), 500) and step < self._steps:
+            return
+        means = dict(zip(verdict.losses, torch.stack(self._recent).nanmean(0).tolist(), strict=True))
+        self._recent.clear()
+        for loss, mean in means.items():
+            self._writer.add_scalar(f"{self._name}/{loss}", mean, step)
+        rows = torch.cat([pictures[:4].detach().float() for pictures in verdict.pictures], 3)
+        self._writer.add_image(self._name, torch.cat(list(rows), 1).clamp(0, 1).cpu(), step)
+        self._writer.flush()
+        _log.info(
+            f"{self._name} {step}/{self._steps}: " + ", ".join(f"{loss} {mean:.4f}" for loss, mean in means.items())
+        )
+
+    def close(self) -> None:
+        self._writer.close()

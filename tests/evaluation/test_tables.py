@@ -1,0 +1,119 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
+
+import viewfill
+from viewfill.cli import main
+from viewfill.evaluation.cases import read_cases
+from viewfill.evaluation.metrics import psnr, ssim
+from viewfill.evaluation.preparation import prepare
+from viewfill.evaluation.protocol import Protocol
+
+
+@pytest.fixture(scope="module")
+def rooms(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rooms")
+    prepare([], folder, Protocol(rendered=1, size=160, test_share=100, seed=79))
+    return folder
+
+
+def evaluate(rooms, tmp_path, *arguments):
+    assert main(["eval", str(rooms), "--json", str(tmp_path / "tables.json"), *map(str, arguments)]) == 0
+    return json.loads((tmp_path / "tables.json").read_text())["tables"]
+
+
+def test_psnr_and_ssim_are_scikit_images():
+    truth = cv2.blur(np.random.default_rng(0).integers(256, size=(40, 50, 3), dtype=np.uint8), (3, 3))
+    result = cv2.blur(truth, (3, 3))
+    assert psnr(result, truth) == pytest.approx(peak_signal_noise_ratio(truth, result), abs=1e-4)
+    assert ssim(result, truth) == pytest.approx(structural_similarity(result, truth, channel_axis=2), abs=1e-6)
+
+
+def test_no_method_sees_what_is_in_the_hole(rooms, tmp_path, monkeypatch):
+    shown, fill = [], viewfill.fill
+
+    def spy(photo, hole, *others, **options):
+        shown.append(photo[hole])
+        return fill(photo, hole, *others, **options)
+
+    monkeypatch.setattr(viewfill, "fill", spy, raising=False)
+    quality, speed = evaluate(rooms, tmp_path, "--effort", "fast", "--also", "patches")
+    assert list(quality["rows"]) == list(speed["rows"]) == ["auto", "patches"]
+    assert len(shown) >= 8 and not any(pixels.any() for pixels in shown)
+    assert main(["eval", str(rooms), "--write-inputs", str(tmp_path)]) == 0
+    photo, mask = (cv2.imread(str(tmp_path / f"small-near/000000-{part}.png")) for part in ("photo", "mask"))
+    assert photo.any() and mask.any() and not photo[mask > 0].any()
+
+
+def test_another_tools_folder_is_scored_and_its_name_stays_text(rooms, tmp_path, capsys):
+    oracle = tmp_path / "<b>oracle"
+    for case in read_cases(rooms):
+        (oracle / case.label).parent.mkdir(parents=True)
+        shutil.copy(case.truth, oracle / f"{case.label}.jpg")
+    arguments = (
+        "--table",
+        "1",
+        "--method",
+        "patches",
+        "--effort",
+        "fast",
+        "--results",
+        oracle,
+        "--html",
+        tmp_path / "gallery.html",
+    )
+    (table,) = evaluate(rooms, tmp_path, *arguments)
+    assert table["rows"][f"{oracle}/"][1::2] == pytest.approx([1] * 4)
+    assert "LPIPS" not in {column["name"] for column in table["columns"]}
+    assert "LPIPS was not measured" in capsys.readouterr().out
+    page = (tmp_path / "gallery.html").read_text()
+    assert "&lt;b&gt;oracle" in page and "<b>" not in page and page.count("<img") == 4 * 5
+
+    shutil.rmtree(oracle / "large-far")
+    assert main(["eval", str(rooms), *map(str, arguments)]) == 2
+    assert "large-far/000000.png" in capsys.readouterr().err
+
+
+def test_the_ablations_the_focal_sweep_and_lpips(rooms, tmp_path):
+    pytest.importorskip("transformers")
+    rng, weights = np.random.default_rng(0), {}
+    for layer, (inputs, side) in enumerate([(3, 11), (8, 5), (8, 3), (8, 3), (8, 3)]):
+        weights |= {
+            f"conv{layer}.weight": rng.normal(size=(8, inputs, side, side)),
+            f"conv{layer}.bias": np.zeros(8),
+            f"lin{layer}": np.ones(8),
+        }
+    np.savez(tmp_path / "lpips.npz", **weights)
+    np.save(tmp_path / "flat.npy", np.ones((8, 8)))
+    options = "--lpips", tmp_path / "lpips.npz", "--depth", tmp_path / "flat.npy", "--no-polish"
+    ablations, focals = (table["rows"] for table in evaluate(rooms, tmp_path, "--table", "3", "--table", "4", *options))
+    assert len({tuple(row) for row in ablations.values()}) == 6 and len({tuple(row) for row in focals.values()}) == 5
+    assert focals["750"] == ablations["whole"]
+    assert ablations["whole"][0] > ablations["w/o IA"][0] and 0 < ablations["whole"][2] < ablations["w/o IA"][2]
+
+
+def test_both_pose_networks_beat_no_motion_on_new_rooms(tmp_path):
+    pytest.importorskip("transformers")
+    from viewfill.learned import inverse_depth
+
+    samples = prepare([], tmp_path, Protocol(rendered=4, size=192, test_share=100, seed=80))
+    try:
+        inverse_depth("dpt", viewfill.images.load_picture(samples[0].picture()), (8, 8))
+    except viewfill.InputError as error:
+        if "download" not in str(error):
+            raise
+        pytest.skip(str(error))
+    for table in evaluate(tmp_path, tmp_path, "--table", "poses"):
+        still, found = table["rows"].values()
+        assert found[0] < still[0] / 2 and found[2] < still[2] / 4
+
+
+def test_a_case_cannot_name_a_path_outside_the_folder(rooms, tmp_path):
+    cases = json.loads((rooms / "cases.json").read_text())
+    (tmp_path / "cases.json").write_text(json.dumps([cases[0] | {"name": "../../elsewhere"}]))
+    with pytest.raises(viewfill.InputError, match="no readable"):
+        read_cases(tmp_path)
