@@ -1,6 +1,6 @@
 """Stereo matching with `viewfill.mrf`: Priority-BP beside plain BP, on Middlebury's motorcycle pair.
 
-    python examples/stereo.py [--reduction 5] [--labels 128]
+    python examples/stereo.py [--reduction 8] [--labels 128]
 
 Each pixel of the left view is a node, and each label is a disparity in fractions of a pixel. Needs scikit-image.
 """
@@ -51,7 +51,7 @@ def stereo_problem(left: np.ndarray, right: np.ndarray, disparities: np.ndarray)
         unary=np.stack([mismatch(disparity) for disparity in disparities], 1),
         edges=np.vstack([np.c_[node[:, :-1].flat, node[:, 1:].flat], np.c_[node[:-1].flat, node[1:].flat]]),
         pairwise=lambda p, q, labels_p, labels_q: SMOOTHNESS * np.minimum(apart(labels_p, labels_q), JUMP),
-        alike=lambda nodes, labels: apart(labels, labels) < 0.15,
+        alike=lambda nodes, labels: apart(labels, labels) < 0.3,
     )
 
 
@@ -71,14 +71,14 @@ def compare(reduction: int, labels: int) -> list[Row]:
     rows = [row("each pixel alone", problem.unary.argmin(1), 0)]
     for name, options in VARIANTS.items():
         start = time.process_time()
-        solution = mrf.solve(problem, **options)
+        solution = mrf.solve(problem, confusion_margin=MISMATCH_LIMIT / 2, prune_margin=2 * MISMATCH_LIMIT, **options)
         rows.append(row(name, solution.labels, time.process_time() - start))
     return rows
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Priority-BP beside plain BP on a stereo pair.")
-    parser.add_argument("--reduction", type=int, default=5, help="shrink the pictures this many times")
+    parser.add_argument("--reduction", type=int, default=8, help="shrink the pictures this many times")
     parser.add_argument("--labels", type=int, default=128, help="how many disparities to choose among")
     print(f"{'':18}{'energy':>8}{'% wrong':>9}{'seconds':>9}")
     for row in compare(**vars(parser.parse_args())):

@@ -43,6 +43,11 @@ class Network:
         if self._wide_costs is None:
             self._remember(np.arange(edge_count))
 
+    @property
+    def wide(self) -> bool:
+        """Whether some nodes are still to be narrowed."""
+        return self._wide_costs is not None
+
     def confusion(self, nodes: Array, margin: float) -> Array:
         """The size of each node's confusion set: the labels within `margin` of its best."""
         costs = (self._costs if self._wide_costs is None else self._wide_costs).take(nodes, 0)
@@ -50,7 +55,7 @@ class Network:
 
     def visit(self, nodes: Array, incoming: Array, outgoing: Array) -> None:
         """Prune `nodes`, which have heard along the arcs `incoming`, and let them speak along `outgoing`."""
-        if self._wide_costs is not None:
+        if self.wide:
             self._narrow(nodes, incoming)
         if self.pruning:
             costs = self._costs[nodes]

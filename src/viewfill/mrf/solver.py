@@ -9,6 +9,8 @@ from .network import Network
 from .problem import Array, Problem, Solution
 from .pruning import Pruning
 
+_RAMP = 0.2  # a cautious wave holds at most this share of the nodes visited before it
+
 
 def solve(
     problem: Problem,
@@ -75,10 +77,12 @@ def _forward_pass(network: Network, margin: float | None, batch: int) -> Iterato
     # Ties are broken by a scattered sequence: in order of number, a row of equals would go one node to a wave.
     tie_break = waiting * 0.6180339887498949 % 1
     turn = waiting.astype(float) if margin is None else network.confusion(waiting, margin) + tie_break
-    visited = np.zeros(len(waiting), bool)
+    visited, cautious = np.zeros(len(waiting), bool), margin is not None and network.wide
     while len(waiting):
+        # The first pruning is the drastic one, and at its start few nodes have heard enough to bear it.
+        count = min(batch, 2 + int(_RAMP * (len(visited) - len(waiting)))) if cautious else batch
         chosen = np.zeros_like(visited)
-        chosen[waiting if len(waiting) <= batch else waiting[np.argpartition(turn[waiting], batch - 1)[:batch]]] = True
+        chosen[waiting if len(waiting) <= count else waiting[np.argpartition(turn[waiting], count - 1)[:count]]] = True
         arcs = np.flatnonzero(chosen[head])
         chosen[head[arcs[chosen[tail[arcs]] & (turn[tail[arcs]] < turn[head[arcs]])]]] = False
         nodes = np.flatnonzero(chosen)

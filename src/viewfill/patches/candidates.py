@@ -26,10 +26,12 @@ def shortlist(
     neighbours, best = lattice.neighbours(), np.full((count, 2), _NOWHERE)
 
     def compare(proposals: list[Array], donors: Array, jumps: Array, backwards: bool = False) -> tuple[Array, Array]:
-        joined = np.concatenate(proposals, 1)
-        moves = (np.ascontiguousarray(array) for array in (joined, donors, jumps))
+        joined, donors, jumps = map(np.ascontiguousarray, (np.concatenate(proposals, 1), donors, jumps))
         terms = float(recipe.relight), nearness
-        return joined, search(level.runs, weights, level.sources, corners, size, *moves, *terms, best, backwards)
+        costs = search(
+            level.runs, weights, level.sources, corners, size, joined, donors, jumps, *terms, best, backwards
+        )
+        return joined, costs
 
     def scatter(first: float, last: float, number: int) -> Array:
         radii = first * (last / first) ** (np.arange(number, dtype=np.float32) / (number - 1))

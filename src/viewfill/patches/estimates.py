@@ -16,7 +16,8 @@ from viewfill.patches.working_copy import masked
 
 _GUESSED_PIXELS = 4000  # the guess is made at the finest level whose hole is this small: edges are clearer there
 _CHECKED_LEVELS = 3  # the guess is enlarged for this many of the coarsest levels, short of the finest
-_SURPRISING, _LEAST_VARIANCE = 2.5, 0.0015  # a squared difference of this many variances is halfway to an intruder
+_SURPRISING, _LEAST_VARIANCE = 5, 0.0007  # a squared difference of this many variances is halfway to an intruder
+_LOYALTY, _SURE = 0.4, 0.01  # the share that a sure guess keeps in finer levels, and the variance that halves it
 _DOUBT = 0.03  # the variance at which a guess counts half
 
 
@@ -55,12 +56,12 @@ def inherit(level: Level, coarser: Level, mosaic: Mosaic, guessed: Array | None,
     _lay(level, mosaic.doubled())
     weights = _weights(level, recipe.inherit, recipe)
     if guessed is not None:
-        _evict(level, guessed, weights, recipe)
+        _correct(level, guessed, weights, recipe)
     return weights
 
 
-def _evict(level: Level, guessed: Array, weights: Array, recipe: Recipe) -> None:
-    """Return to the guess where the estimate is far outside its spread.
+def _correct(level: Level, guessed: Array, weights: Array, recipe: Recipe) -> None:
+    """Lean the estimate towards a sure guess, and return to the guess where the estimate is far outside its spread.
 
     Coarse patches are large, and bring along things that smaller ones can leave out.
     """
@@ -68,7 +69,7 @@ def _evict(level: Level, guessed: Array, weights: Array, recipe: Recipe) -> None
     guessed, features = guessed.reshape(-1, 5)[pixels], level.features.reshape(-1, 4)
     difference = guessed[:, :4] - features[pixels]
     surprise = np.square(np.square(difference[:, :3]).sum(1) / (_SURPRISING * (guessed[:, 4] + _LEAST_VARIANCE)))
-    share = surprise / (1 + surprise)
+    share = np.maximum(surprise / (1 + surprise), _LOYALTY / (1 + guessed[:, 4] / _SURE))
     features[pixels] += share[:, None] * difference
     weights.ravel()[pixels] += share * recipe.guess
 

@@ -7,18 +7,20 @@ from viewfill.arrays import Array, Mask
 from viewfill.filters import distance_to
 from viewfill.kernels import kernel
 
-_FEWEST_LINES, _MOST_LINES = 8, 24  # through each pixel: the deeper the hole, the finer the angles must be
+_FEWEST_LINES, _MOST_LINES = 8, 48  # through each pixel: the deeper the hole, the finer the angles must be
 _FLAT = 1e-6  # squared gradients below this are noise, and point nowhere
-_AGREEMENT = 0.005  # the squared difference in colour at which two sightings begin to disagree
+_AGREEMENT = 0.005  # the squared difference in colour at which the two ends of a line begin to disagree
+_ONE_ENDED = 0.03  # the difference assumed for a line that meets the rim only once
 _RADIUS = 3  # of the neighbourhood that gives a rim pixel its direction
 _MEDIAN_STEPS = 2
+_SAME_COLOUR = 0.001  # below this squared difference, the median averages
 _UNSEEN = 1e3  # the variance where no line meets a known pixel
 
 
 def first_guess(features: Array, known: Mask, hole: Mask) -> Array:
     """HxWx5: in the hole, the four guessed features and the variance of their colour. Zero elsewhere."""
     clearance = distance_to(known)
-    count = 4 * int(np.clip(clearance[hole].max(), _FEWEST_LINES, _MOST_LINES) / 4 + 0.75)
+    count = 4 * int(np.clip(clearance[hole].max() ** 2 / 3, _FEWEST_LINES, _MOST_LINES) / 4 + 0.75)
     angles = np.arange(count) * np.pi / count
     lines = np.stack([np.cos(angles), np.sin(angles)], 1)
     ys, xs = np.divmod(np.flatnonzero(hole), hole.shape[1])
@@ -99,43 +101,52 @@ def _weigh(rim_features: Array, saliency: Array, ends: Array, lengths: Array) ->
     """Combine what each pixel sees, favouring what is near, lies along an edge, and is seen at both ends of a line."""
     count, rays = ends.shape
     guess = np.zeros((count, 5), np.float32)
-    seen, trust = np.empty((4, rays), np.float32), np.empty(rays, np.float32)
-    one, agreement, softening = np.float32(1), np.float32(_AGREEMENT), np.float32(_AGREEMENT / 5)
+    seen, trust, weight = np.empty((4, rays), np.float32), np.empty(rays, np.float32), np.empty(rays, np.float32)
     for pixel in range(count):
         for ray in range(rays):
             end = ends[pixel, ray]
-            trust[ray] = saliency[end, ray // 2] if end >= 0 else 0
+            trust[ray] = saliency[end, ray // 2] / lengths[pixel, ray] ** 2 if end >= 0 else 0
             for c in range(4):
                 seen[c, ray] = rim_features[end, c] if end >= 0 else 0
-        total = np.float32(0)
-        for ray in range(rays):
-            discord = 6 * agreement
-            if ends[pixel, ray ^ 1] >= 0:
-                discord = (
-                    (seen[0, ray] - seen[0, ray ^ 1]) ** 2
-                    + (seen[1, ray] - seen[1, ray ^ 1]) ** 2
-                    + (seen[2, ray] - seen[2, ray ^ 1]) ** 2
-                )
-            trust[ray] /= lengths[pixel, ray] ** 2 * (np.float32(discord) + agreement)
-            total += trust[ray]
-        if total == 0:
+        total = 0.0
+        for ray in range(0, rays, 2):
+            discord = _ONE_ENDED
+            if ends[pixel, ray] >= 0 and ends[pixel, ray + 1] >= 0:
+                discord = 0.0
+                for c in range(3):
+                    discord += (seen[c, ray] - seen[c, ray + 1]) ** 2
+            trust[ray] /= discord + _AGREEMENT
+            trust[ray + 1] /= discord + _AGREEMENT
+            total += trust[ray] + trust[ray + 1]
+        if total > 0:
+            _median(seen, trust, weight, guess[pixel])
+        else:
             guess[pixel, 4] = _UNSEEN
-            continue
-        # The mean, then Weiszfeld's steps towards the median: a mean of sky and sea is neither.
-        red = green = blue = rough = spread = np.float32(0)
-        for step in range(1 + _MEDIAN_STEPS):
-            mass = r = g = b = e = spread = np.float32(0)
-            for ray in range(rays):
-                distance = (seen[0, ray] - red) ** 2 + (seen[1, ray] - green) ** 2 + (seen[2, ray] - blue) ** 2
-                weight = trust[ray] * (one / np.sqrt(distance + softening) if step else one)
-                mass, spread = mass + weight, spread + trust[ray] * distance
-                r, g, b, e = (
-                    r + weight * seen[0, ray],
-                    g + weight * seen[1, ray],
-                    b + weight * seen[2, ray],
-                    e + weight * seen[3, ray],
-                )
-            red, green, blue, rough = r / mass, g / mass, b / mass, e / mass
-        guess[pixel, 0], guess[pixel, 1], guess[pixel, 2], guess[pixel, 3] = red, green, blue, rough
-        guess[pixel, 4] = spread / total
     return guess
+
+
+@kernel
+def _median(seen: Array, trust: Array, weight: Array, out: Array) -> None:
+    """The weighted mean, then Weiszfeld's steps towards the median, because a mean of sky and sea is neither.
+
+    The four features and the variance round them go into `out`. `weight` is scratch space.
+    """
+    total = spread = np.float32(0)
+    for ray in range(len(trust)):
+        weight[ray] = trust[ray]
+        total += trust[ray]
+    mass = total
+    for _ in range(1 + _MEDIAN_STEPS):
+        for c in range(4):
+            value = np.float32(0)
+            for ray in range(len(trust)):
+                value += weight[ray] * seen[c, ray]
+            out[c] = value / mass
+        red, green, blue = out[0], out[1], out[2]
+        mass = spread = np.float32(0)
+        for ray in range(len(trust)):
+            distance = (seen[0, ray] - red) ** 2 + (seen[1, ray] - green) ** 2 + (seen[2, ray] - blue) ** 2
+            weight[ray] = trust[ray] / np.sqrt(distance + np.float32(_SAME_COLOUR))
+            mass += weight[ray]
+            spread += trust[ray] * distance
+    out[4] = spread / total

@@ -29,7 +29,7 @@ def _mismatch(features: Array, x: int, y: int, wanted: Array, weight: Array, rel
         red += sums[_INDEX(4 * i)]
         green += sums[_INDEX(4 * i + 1)]
         blue += sums[_INDEX(4 * i + 2)]
-    return total - relight * (red * red + green * green + blue * blue)
+    return float(total) - relight * float(red * red + green * green + blue * blue)
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from viewfill.arrays import Array, Mask
 from viewfill.kernels import kernel
 from viewfill.patches.lattice import Lattice, patches_at
+from viewfill.patches.recipe import Recipe
 from viewfill.patches.seams import quilt
 
 _INDEX = np.uint64  # unsigned, so that loops are vectorised
@@ -21,16 +22,20 @@ class Mosaic:
     shifts: Array  # NxC float32
 
     @classmethod
-    def fitted(cls, features: Array, weights: Array, lattice: Lattice, sources: Array, max_shift: float) -> "Mosaic":
-        """Shift each source's mean colour to that of the pixels it lands on, by `max_shift` at most."""
-        count = len(sources)
-        if not max_shift:
+    def fitted(cls, features: Array, weights: Array, lattice: Lattice, sources: Array, recipe: Recipe) -> "Mosaic":
+        """Shift each source's mean colour towards that of the pixels it lands on."""
+        count, corners, size = len(sources), lattice.corners, lattice.size
+        if not recipe.max_shift:
             return cls(lattice, sources, np.zeros((count, 4), np.float32))
-        weight = patches_at(weights, lattice.corners, lattice.size).reshape(count, 1, -1)
-        difference = patches_at(features, lattice.corners, lattice.size) - patches_at(features, sources, lattice.size)
-        shifts = (weight @ difference.reshape(count, -1, 4))[:, 0] / (weight.sum(2) + np.float32(1e-2))
+        weight = patches_at(weights, corners, size).reshape(count, 1, -1)
+        weight /= weight.sum(2, keepdims=True) + np.float32(1e-2)
+        difference = (patches_at(features, corners, size) - patches_at(features, sources, size)).reshape(count, -1, 4)
+        shifts = (weight @ difference)[:, 0]
         shifts[:, 3] = 0
-        return cls(lattice, sources, np.clip(shifts, -max_shift, max_shift))
+        unexplained = ((weight @ np.square(difference))[:, 0] - np.square(shifts))[:, :3].sum(1, keepdims=True)
+        return cls(
+            lattice, sources, np.clip(shifts / (1 + unexplained / recipe.misfit), -recipe.max_shift, recipe.max_shift)
+        )
 
     @property
     def offsets(self) -> Array:
@@ -50,8 +55,9 @@ class Mosaic:
         box, size, channels = self.lattice.box, self.lattice.size, pixels.shape[2]
         total, weight = np.zeros((*box.size[::-1], channels), np.float32), np.zeros(box.size[::-1], np.float32)
         fade = np.sin(np.pi * (np.arange(size, dtype=np.float32) + 0.5) / size) ** 2
-        places = (np.ascontiguousarray(array) for array in (self.sources, self.lattice.corners - box[:2]))
-        _accumulate(pixels.reshape(len(pixels), -1), *places, self.shifts, fade, total.reshape(len(total), -1), weight)
+        sources, corners = (np.ascontiguousarray(array) for array in (self.sources, self.lattice.corners - box[:2]))
+        runs = total.reshape(len(total), -1)
+        _accumulate(pixels.reshape(len(pixels), -1), sources, corners, self.shifts, fade, runs, weight)
         # Where four patches overlap, their fades add up to one already.
         partial = np.flatnonzero((weight > 0) & (weight < 0.9999))
         total.reshape(-1, channels)[partial] /= weight.ravel()[partial, None]

@@ -1,6 +1,7 @@
 """Choose a source patch for every node, from coarse to fine."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,7 @@ class Chooser:
     layout: Callable[[Array], Array] | None
 
     def coarse_to_fine(
-        self, levels: list[Level], guesses: list[Array | None], progress: Report
+        self, levels: list[Level], guesses: Sequence[Array | None], progress: Report
     ) -> tuple[Mosaic, Array]:
         """The finest level's mosaic, and (x, y, size) of the coarsest level's nodes in the order they were settled."""
         top, lattice = levels[-1], levels[-1].lattice
@@ -44,14 +45,14 @@ class Chooser:
             sources, order = self._among_candidates(top, weights, None)
         else:
             sources, order = self._among_all(top, weights)
-        mosaic = Mosaic.fitted(top.features, weights, lattice, sources, self.recipe.max_shift)
+        mosaic = Mosaic.fitted(top.features, weights, lattice, sources, self.recipe)
 
         for index in reversed(range(len(levels) - 1)):
             progress(1 - (index + 1) / len(levels))
             level = levels[index]
             weights = estimates.inherit(level, levels[index + 1], mosaic, guesses[index], self.recipe)
             sources, _ = self._among_candidates(level, weights, mosaic.doubled())
-            mosaic = Mosaic.fitted(level.features, weights, level.lattice, sources, self.recipe.max_shift)
+            mosaic = Mosaic.fitted(level.features, weights, level.lattice, sources, self.recipe)
 
         nodes = np.column_stack([lattice.corners[order] + lattice.gap, np.full(len(order), lattice.size)])
         return mosaic, nodes * top.scale * self.factor
@@ -72,7 +73,7 @@ class Chooser:
             confusion_margin=recipe.margin,
             prune_margin=_PRUNE_MARGINS * recipe.margin,
             max_labels=recipe.labels,
-            batch=recipe.batch,
+            batch=math.ceil(recipe.batch * math.sqrt(len(homes))),
         )
         return sources[solution.labels], solution.order
 

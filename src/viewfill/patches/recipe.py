@@ -12,28 +12,29 @@ class Recipe:
     # Singleton potentials. A known pixel counts 1.
     texture: float = 6.0  # the weight of gradient energy beside colour
     rim: float = 3.0  # how much a known pixel next to the hole counts
-    guess: float = 0.3  # likewise a pixel of the first guess
+    guess: float = 0.2  # likewise a pixel of the first guess
     inherit: float = 0.06  # likewise a pixel of the coarser level's result
     nearness: float = 0.001  # the cost of fetching a patch from as far away as the hole is deep
     layout: float = 0.0  # the cost, for each pixel, of fetching it from away from its place in the job's layout
 
     # Pairwise potentials
-    overlap: float = 0.25  # the weight of the difference where two patches overlap
+    overlap: float = 0.35  # the weight of the difference where two patches overlap
     coherence: float = 0.0007  # the paper's w0: the cost of neighbours that were not neighbours in the source
 
     # Colour
     relight: float = 0.2  # the share of a difference in mean colour that matching forgives
     max_shift: float = 0.05  # the most that a patch's colour is shifted to suit its place
+    misfit: float = 0.005  # where a shift leaves a squared difference above this, the light is not what differs
     shading: float = 0.65  # overlapping patches are averaged at scales above this many lattice gaps,
     ghost: float = 0.1  # unless they differ by much more than this
-    healing: float | None = None  # how many lattice gaps an error at the rim spreads; None is the whole hole
+    healing: float = 3  # over how many lattice gaps an error at the rim fades
 
     # Priority-BP at the coarsest level
     pairs: int = 300_000  # nodes x labels, at most
     margin: float = 0.003  # the paper's -b_conf
     labels: int = 8  # kept by pruning
     iterations: int = 1
-    batch: int | None = 28  # as `mrf.solve` takes it
+    batch: float = 1.4  # nodes visited in one step, as a multiple of the square root of their number
 
     # Effort at the finer levels
     candidates: int = 6  # labels of a node
@@ -42,9 +43,14 @@ class Recipe:
     max_nodes: int = 4000  # a level that would have more keeps the coarser level's lattice
     working_pixels: int = 2_000_000  # a larger window is matched at reduced size, and only pasted at full size
 
+    def for_thin_hole(self) -> "Recipe":
+        """Every pixel of a thin hole is near the rim, so the guess is good, and the truth is within reach."""
+        matching = replace(self, texture=2, guess=1, nearness=0.0003, coherence=0.0002, relight=0.6)
+        return replace(matching, max_shift=0.15, misfit=0.1, shading=0.35, ghost=0.3, healing=8)
+
     def hurried(self) -> "Recipe":
         """The same energy, minimised with less effort."""
-        coarse = replace(self, pairs=self.pairs // 3, labels=self.labels // 2 + 1, iterations=1, batch=64)
+        coarse = replace(self, pairs=self.pairs // 3, labels=self.labels // 2 + 1, iterations=1, batch=3)
         fine = replace(coarse, candidates=3, sweeps=1, tries=3)
         return replace(fine, max_nodes=self.max_nodes // 8, working_pixels=self.working_pixels // 4)
 
@@ -73,6 +79,6 @@ def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
         margin=0.2 * variance,
         labels=24,
         iterations=2,
-        batch=3,
+        batch=0.12,
         working_pixels=4_000_000,
     )

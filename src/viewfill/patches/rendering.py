@@ -33,12 +33,12 @@ def paste(job: Job, work: Job, factor: int, mosaic: Mosaic, owners: Array, recip
         step /= 1 + np.einsum("nc,nc->n", step, step)[:, None] / np.float32(recipe.ghost**2 * step.shape[1])
         return to_float(pixels[y + dy, x + dx]) + shift + step
 
-    # Patches overlap the known rim too. What they get wrong there is spread smoothly over the hole.
+    # Patches overlap the known rim too. What they get wrong there fades smoothly into the hole.
     rim = rim_of(work.hole[box.slices], work.known[box.slices]) & covered
     y, x = np.divmod(np.flatnonzero(rim), rim.shape[1])
     error = np.zeros_like(mean_shading)
     error[y, x] = work.pixels[box.slices][y, x] - colours(work.pixels, 1, x, y)
-    correction = _interpolate(error, rim | (distance_to(rim) > recipe.healing * gap) if recipe.healing else rim)
+    correction = _interpolate(error, rim | (distance_to(rim) > recipe.healing * gap))
 
     for x, y in _batches(job.hole):
         place = factor, x - box.left * factor, y - box.top * factor

@@ -7,7 +7,7 @@ import numpy as np
 from viewfill.arrays import Mask
 from viewfill.patches.recipe import Recipe
 
-_COARSE_GAP, _FINE_GAP = 2, 4
+_COARSE_GAP, _FINE_GAP, _THIN_GAP = 2, 4, 3
 _SHALLOW = 11  # in pixels of depth: a level sees across such a hole, and needs no coarser one,
 _SHALLOWEST = 4  # but a long hole is reduced further, down to this,
 _COARSE_NODES = 500  # until it has no more than this many nodes
@@ -29,7 +29,7 @@ def lattice_gaps(hole: Mask, depth: float, factor: int, recipe: Recipe) -> list[
         gap = max(min(recipe.patch_size / factor, *hole.shape) / 2, 1)
         return [round(gap / 2**level) for level in range(max(int(math.log2(gap / 3)), 0) + 1)]
     if depth <= _SHALLOW:
-        return [_FINE_GAP]
+        return [_THIN_GAP]
     area = np.count_nonzero(hole)
 
     def nodes(level: int, gap: int) -> float:

@@ -17,6 +17,8 @@ def synthesise(job: Job, recipe: Recipe, rng: np.random.Generator, progress: Rep
     factor = scales.reduction(job.hole.shape, depth, recipe)
     small, depth = working_copy.reduced(job, factor), depth / factor
     gaps = scales.lattice_gaps(small.hole, depth, factor, recipe)
+    if len(gaps) == 1 and recipe.guess:
+        recipe = recipe.for_thin_hole()
     work = working_copy.padded(small, gaps)
 
     axes = pyramid.colour_axes(work)

@@ -45,7 +45,7 @@ def grow_texture(
     patch_size = min(patch_size or _patch_size(side), max(min(usable[source].shape) // 2, 2))
     recipe = for_texture(patch_size, _variance(sample[source], usable[source]), side)
     if size[0] * size[1] > _CAREFUL_PATCHES * patch_size**2:
-        recipe = replace(recipe, batch=None)
+        recipe = replace(recipe, batch=1)
     rng = np.random.default_rng(seed)
     layout = Layout(size_of(usable[source]), size, rng)
     grower = _Grower(sample[source], usable[source], layout, patch_size, recipe.hurried() if fast else recipe, rng)
