@@ -7,8 +7,8 @@ from viewfill.arrays import Array, Mask
 
 
 def distance_to(mask: Mask) -> Array:
-    """Each pixel's distance from the nearest pixel of `mask`."""
-    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3)
+    """Each pixel's distance from the nearest pixel of `mask`; a million if it has none."""
+    return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), 1e6)
 
 
 def dilate(mask: Mask, radius: float) -> Mask:

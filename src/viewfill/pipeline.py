@@ -21,6 +21,7 @@ from viewfill.gather.choice import share_out
 from viewfill.gather.passers import find_passers
 from viewfill.gather.shadows import find_shadows
 from viewfill.gather.sources import find_sources
+from viewfill.gather.strangers import without_strangers
 from viewfill.images import Picture
 from viewfill.options import Options
 from viewfill.outcome import KEPT, SYNTHESISED, Outcome, ReferenceFit
@@ -41,6 +42,8 @@ def fill(scene: Scene, hole: Mask, options: Options, avoid: Mask | None = None, 
                 sources, fits = find_sources(scene, site, depth)
                 draft.note(fits)
             with draft.step("blending", done / len(sites)):
+                if options.crowded:
+                    sources = without_strangers(site.close, sources)
                 for source, region in share_out(scene, site.close, sources):
                     draft.paste(site, source, region)
     with draft.step("synthesising", 0):

@@ -1,5 +1,6 @@
 """The geometry of two cameras, from matches. It needs no focal length."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -55,9 +56,10 @@ def fit_cameras(matches: Matches, tolerance: float) -> Cameras | None:
     homography, on_plane = plane
     homography = homography * np.sign(homography[2] @ homogeneous(matches.moving[on_plane].mean(0)))
     guesses = [Cameras(homography, _epipole_of_parallax(homography, matches, tolerance))]
-    fundamental, _ = cv2.findFundamentalMat(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, 0.999, 1500)
-    if fundamental is not None and fundamental.shape == (3, 3):
-        guesses.append(_decompose(fundamental, matches, tolerance))
+    with suppress(cv2.error):  # OpenCV fails an assertion on some flat scenes, which the first guess covers
+        fundamental, _ = cv2.findFundamentalMat(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, 0.999, 1500)
+        if fundamental is not None and fundamental.shape == (3, 3):
+            guesses.append(_decompose(fundamental, matches, tolerance))
     polished = [_polish(guess, matches, tolerance) for guess in guesses]
     return max(polished, key=lambda cameras: cauchy(cameras.errors(matches) ** 2, tolerance).sum())
 

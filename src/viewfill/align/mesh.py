@@ -29,24 +29,24 @@ def correct(photo: Sight, coarse: Sight) -> Array:
         for _ in range(steps):
             moved, across, down, valid = cv2.split(cv2.remap(source, grid + resize(mesh.shifts * scale, size), None, cv2.INTER_LINEAR))
             across, down, error = (across + target_across) / 2, (down + target_down) / 2, moved - target
-            contrast = cv2.blur(across**2 + down**2, (3, 3)) + T("mnoise", 2.3) ** 2
-            weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, T("mrob", 0.81)) ** T("mpow", 0.96)
+            contrast = cv2.blur(across**2 + down**2, (3, 3)) + T("mnoise", 2.2) ** 2
+            weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, T("mrob", 0.45)) ** T("mpow", 0.77)
             along_x, along_y = across * weight, down * weight
             products = along_x * across, along_x * down, along_y * down, along_x * error / scale, along_y * error / scale
-            sums = [resize(product, (columns, rows)) * T("mdata", 96) for product in products]
+            sums = [resize(product, (columns, rows)) * T("mdata", 130) for product in products]
             mesh.step(*sums)
     return cv2.resize(mesh.shifts, photo.size, interpolation=cv2.INTER_LINEAR)
 
 
 def _detail(grey: Array, valid: Array) -> Array:
-    return grey - local_mean(grey, valid, T("mhp", 5.2))
+    return grey - local_mean(grey, valid, T("mhp", 4))
 
 
 class _Mesh:
     """A grid of shifts that resists moving, stretching and, most of all, bending."""
 
     def __init__(self, columns: int, rows: int) -> None:
-        bend, stretch, anchor = T("bend", 7.4), T("stretch", 0.89), T("anchor", 0.013)
+        bend, stretch, anchor = T("bend", 3), T("stretch", 0.64), T("anchor", 0.0073)
         weights = {(0, 0): anchor, (1, 0): stretch, (0, 1): stretch, (2, 0): bend, (0, 2): bend, (1, 1): 2 * bend}
         self.shifts = np.zeros((rows, columns, 2), np.float32)
         # The energy is a sum of Kronecker products, each of a matrix over rows with one over columns.

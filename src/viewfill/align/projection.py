@@ -7,7 +7,7 @@ import numpy as np
 
 from viewfill.arrays import Array
 
-IDENTITY = np.eye(3)
+IDENTITY = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
 
 
 def project(homography: Any, epipole: Any, x: Any, y: Any, parallax: Any) -> tuple[Any, Any, Any]:
@@ -28,7 +28,7 @@ def transform(matrix: Array, points: Array) -> Array:
 
 def displace(epipole: Array, points: Array, parallax: Array | float) -> Array:
     """Points (..., 2) moved by their parallax, between two views that already agree on one plane."""
-    x, y, _ = project(IDENTITY.tolist(), epipole.tolist(), points[..., 0], points[..., 1], parallax)
+    x, y, _ = project(IDENTITY, epipole.tolist(), points[..., 0], points[..., 1], parallax)
     return np.stack([x, y], -1)
 
 

@@ -13,7 +13,7 @@ from viewfill.align.rig import Placement, Rig, rig_up
 from viewfill.align.sampling import sample
 from viewfill.align.scene import find_matches
 from viewfill.align.site import Site
-from viewfill.align.stereo import Measurement, measure, measure_matches
+from viewfill.align.stereo import Measurement, corroborated, measure, measure_matches
 from viewfill.align.surface import Surface
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
@@ -88,7 +88,7 @@ def survey(site: Site, view: View, matches: Matches) -> Relief | None:
         return None
     rig = sharp.resized(fitted(site.wide.size, site.budget.depth_area))
     measured, surface = together(
-        lambda: measure(rig) + measure_matches(rig) if site.budget.stereo else measure_matches(rig),
+        lambda: corroborated(measure(rig) + measure_matches(rig) if site.budget.stereo else measure_matches(rig)),
         lambda: Surface(rig.plate.sight, site.budget.facet_side),
     )
     parallax = surface.fit(measured, site.budget.rounds)
@@ -104,7 +104,7 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
         rig = matches and rig_up(host, other.view, matches)
         if rig:
             rig = rig.resized(relief.rig.plate.sight.size).swapped()
-            found.append(_rescaled(measure(rig) + measure_matches(rig), relief.measured))
+            found.append(_rescaled(corroborated(measure(rig) + measure_matches(rig)), relief.measured))
     if not found:
         return relief
     return replace(relief.refitted(sum(found[1:], found[0]), site.budget.rounds), triangulated=True)

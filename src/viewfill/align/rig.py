@@ -104,11 +104,13 @@ def _lay(matches: Matches, tolerance: float, size: tuple[int, int]) -> tuple[Cam
     # Matches on the ground alone would shear everything that stands on it, so lean towards an undistorted plate.
     corners = Box.of_size(size).corners
     undistorted = Matches(corners, _similar_points(kept, weights, corners))
-    for pull in (T("upright", 0.01), 0.1, 1):
+    for pull in (T("upright", 0.003), 0.01, 0.05, 0.3, 2):
         leaning = cameras.on_plane(kept + undistorted, np.r_[weights / weights.sum(), [pull / 4] * 4])
         if np.linalg.det(leaning.homography) > 0:
             depth = np.linalg.inv(leaning.homography)[2] @ homogeneous(corners).T
-            if depth.min() > 0.25 * depth.max():
+            across, down = np.diff(transform(np.linalg.inv(leaning.homography), corners[[1, 0, 3]]), axis=0)
+            shear = abs(across @ down) / np.linalg.norm(across) / np.linalg.norm(down)
+            if depth.min() > 0.25 * depth.max() and (shear < T("shear", 0.25) or pull > 0.1):
                 return leaning, kept
     return None  # a mirror image, or a plane whose horizon crosses the canvas
 

@@ -34,17 +34,22 @@ class Surface:
         length = gap[:, 8]
 
         contrast = np.linalg.norm(facets.colours[facets.first] - facets.colours[facets.second], axis=1)
-        unlike = contrast / T("cmean", 29) + np.bincount(facets.border, facets.step) / length / T("cstep", 18)
+        unlike = contrast / T("cmean", 48) + np.bincount(facets.border, facets.step) / length / T("cstep", 20)
         real_length = np.bincount(facets.border, np.where(plate.valid.ravel()[facets.here], 1, 0.1))
-        hinge = T("hinge", 0.8) * real_length * (np.exp(-unlike) + T("hfloor", 0.023))
-        fold = T("fold", 110) * real_length * (np.exp(-unlike * T("foldc", 1.4)) + T("ffloor", 0.03))
+        upright = np.bincount(facets.border, facets.there - facets.here != 1) / length  # one facet above the other
+        unlike *= 1 + (T("vedge", 2.1) - 1) * upright
+        real_length *= 1 + (T("vlen", 1.3) - 1) * upright
+        hinge = T("hinge", 1.2) * real_length * (np.exp(-unlike) + T("hfloor", 0.032))
+        fold = T("fold", 120) * real_length * (np.exp(-unlike * T("foldc", 0.79)) + T("ffloor", 0.026))
 
         along = _line_directions(plate).reshape(-1, 3).take(facets.here, 0)
         crossing = np.abs(np.where(facets.there - facets.here == 1, along[:, 0], along[:, 1]))
         on = np.flatnonzero(crossing)
-        bent = T("lgap", 0.85) * moments[on] + T("lfold", 620) * _outer(along[on].astype(float))
+        bent = T("lgap", 0.68) * moments[on] + T("lfold", 560) * _outer(along[on].astype(float))
         line = sum_by(facets.border[on], count, crossing[on], bent)
 
+        centres = sum_by(facets.labels.ravel(), len(facets), np.ones(len(places), np.float32), places)
+        self._level = _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
         near = facets.second - facets.first <= facets.columns + 2  # leaving out stray joints keeps the system banded
         self._first, self._second = facets.first[near], facets.second[near]
         self._gap, self._line = (gap / length[:, None])[near], line[near]
@@ -58,18 +63,19 @@ class Surface:
         value, certainty = measured.parallax.ravel()[known], measured.weight.ravel()[known].astype(float)
         terms = np.hstack([_outer(at), at * value[:, None]])
         weight, hinge, fold, line = certainty, self._hinge, self._fold, self._line
-        for tolerance in np.geomspace(T("soft", 5.8), 1, rounds):
+        for tolerance in np.geomspace(T("soft", 8), 1, rounds):
             sums = sum_by(owner, count, weight, terms)
-            own = sums[:, :9] + T("tension", 0.48) * _SLOPE + 1e-6 * _LEVEL
-            planes = self._solve(own, sums[:, 9:], self._gap * hinge[:, None] + _SLOPE * fold[:, None] + line)
+            sums /= 1 + sums[:, 8:9] / T("sat", 120)
+            own = sums[:, :9] + np.diag([T("tension", 1.3), T("tensiony", 0.23), 1e-6]).ravel() + T("level", 1e-3) * self._level
+            planes = self._solve(own, sums[:, 9:], self._gap * hinge[:, None] + np.diag([1, T("foldy", 0.65), 0]).ravel() * fold[:, None] + line)
 
             misses = (np.einsum("ij,ij->i", planes.take(owner, 0), at) - value) ** 2
-            weight = certainty * cauchy(misses, tolerance * T("sd", 0.47)) ** T("pd", 0.94)
+            weight = certainty * cauchy(misses, tolerance * T("sd", 0.95)) ** T("pd", 0.91)
             apart = _outer(planes[self._first] - planes[self._second])
-            holds = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * T("sg", 0.5)) ** T("pg", 0.99)
+            holds = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * T("sg", 0.53)) ** T("pg", 0.97)
             hinge = self._hinge * holds
-            fold = self._fold * cauchy(apart @ _SLOPE, tolerance * T("sf", 0.0079)) ** T("pf", 0.66) * holds ** T("pfg", 0.58)
-            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * T("sl", 3.7))[:, None]
+            fold = self._fold * cauchy(apart @ _SLOPE, tolerance * T("sf", 0.0078)) ** T("pf", 0.68) * holds ** T("pfg", 0.86)
+            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * T("sl", 1.7))[:, None]
         parallax = np.einsum("yxi,yxi->yx", planes.astype(np.float32).take(labels, 0), self._places)
         # Close the hairline cracks between facets, and keep real breaks.
         return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, T("bil", 0.86), 2)
@@ -98,7 +104,7 @@ def _line_directions(plate: Sight) -> Array:
     segments = np.empty((0, 4)) if found is None else found.reshape(-1, 4)
     lengths = np.hypot(*(segments[:, 2:] - segments[:, :2]).T)
     for x0, y0, x1, y1, length in np.c_[segments, lengths][lengths > T("lmin", 11)].tolist():
-        strength = 1 / max(length, T("llen", 40))
+        strength = 1 / max(length, T("llen", 46))
         ends = (round(x0), round(y0)), (round(x1), round(y1))
         cv2.line(directions, *ends, ((x1 - x0) * strength, (y1 - y0) * strength, 0), 2)
     directions[~plate.valid] = 0

@@ -1,6 +1,6 @@
 """3DFill's two stages for one view: the 3D projection, then the 2D correction round the hole."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -26,6 +26,9 @@ class Warp:
     torn: Mask  # hidden in the view behind something nearer, or seen too obliquely
     blocked: Mask  # behind an obstacle
     doubt: Array  # roughly how many pixels out of place each pixel may be
+
+    def blocking(self, obstacles: Mask) -> "Warp":
+        return replace(self, sight=self.sight.without(obstacles), blocked=self.blocked | obstacles)
 
 
 def warp_onto(canvas: Canvas, relief: Relief) -> Warp:

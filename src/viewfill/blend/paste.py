@@ -40,14 +40,15 @@ def paste(pixels: Array, waiting: Mask, canvas: Canvas, warp: Warp, where: Mask)
 
 def _shade(shortfall: Array, shared: Mask) -> Array:
     """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
-    trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), T("b1", 0.068)) ** T("b1p", 0.67)
-    return membrane(shortfall, shared * trust * T("b1w", 0.47))
+    trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), T("b1", 0.082)) ** T("b1p", 0.7)
+    trust *= cauchy(cv2.blur(_mean_square(shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)), (7, 7)), T("b3", 0.075)) ** 2
+    return membrane(shortfall, shared * trust * T("b1w", 0.7))
 
 
 def _feather(shortfall: Array, rim: Mask) -> Array:
     """What it still lacks, carried a few pixels in."""
     weight = (rim * cauchy(_mean_square(shortfall), T("b2", 0.15)))[..., None]
-    return T("b2w", 0.8) * blur(shortfall * weight, T("b2s", 2)) / (blur(weight, T("b2s", 2)) + T("b2e", 0.069))
+    return T("b2w", 0.8) * blur(shortfall * weight, T("b2s", 1.9)) / (blur(weight, T("b2s", 1.9)) + T("b2e", 0.069))
 
 
 def _mean_square(colours: Array) -> Array:

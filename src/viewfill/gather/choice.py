@@ -16,7 +16,7 @@ from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
 from viewfill.filters import blur, dilate, erode, gradients, local_mean, resize
 from viewfill.gather.difference import difference, lit_like
-from viewfill.gather.palette import colour_bins, palette
+from viewfill.gather.palette import colour_bins, palette, strangeness
 from viewfill.gather.sources import Source
 from viewfill.tune import T
 
@@ -74,15 +74,14 @@ def _cost(canvas: Canvas, photo: Sight, warp: Warp, sight: Sight) -> Array:
 def _dissent(photo: Sight, sights: Sequence[Sight], apart: Array) -> Array:
     """A cost for being the odd one out; between just two, for having the colours that the scene lacks."""
     valid = np.array([sight.valid for sight in sights])
-    scene = palette(colour_bins(photo.rgb), photo.valid)
-    strangeness = -np.log(scene / max(scene.sum(), 1) + 2e-4)
+    rarity = strangeness(palette(colour_bins(photo.rgb), photo.valid))
     costs = np.zeros(valid.shape, np.float32)
     for index, sight in enumerate(sights):
         others = valid & sight.valid
         others[index] = False
         nearest = np.where(others, apart[index], 255).min(0) * others.any(0)
         alone = np.clip((blur(nearest, 1.5) - 5) / 20, 0, 1)
-        costs[index] = alone * (T("calone", 1) + T("cstrange", 0.5) * blur(strangeness[colour_bins(sight.rgb)], 1.5))
+        costs[index] = alone * (T("calone", 1) + T("cstrange", 0.5) * blur(rarity[colour_bins(sight.rgb)], 1.5))
     return costs
 
 

@@ -1,12 +1,17 @@
 """Turn evidence at pixels into whole things, by a minimum cut that follows the picture's edges."""
 
+from collections.abc import Iterator
+
+import cv2
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from viewfill.align.facets import Facets
 from viewfill.arrays import Array, Mask
+from viewfill.boxes import Box
 
+_SMALLEST = 1.5e-4  # of the picture
 _UNIT = 20  # capacities are whole numbers
 
 
@@ -23,4 +28,27 @@ def cut_out(facets: Facets, evidence: Array, cohesion: float) -> Mask:
     spare = (graph - maximum_flow(graph, inside, outside).flow) > 0
     chosen = np.zeros(count + 2, bool)
     chosen[breadth_first_order(spare, inside, return_predecessors=False)] = True
-    return chosen[facets.labels]
+    return _with_small_gaps(chosen[facets.labels])
+
+
+def attached(region: Mask, seeds: Mask) -> Mask:
+    """The connected parts of `region` that hold some of `seeds`."""
+    count, parts = cv2.connectedComponents(region.view(np.uint8))
+    return (np.bincount(parts[seeds & region], minlength=count) > 0)[parts]
+
+
+def parts_of(mask: Mask) -> Iterator[tuple[Box, Mask]]:
+    """Each connected part that is not a speck, with a box round it and its surroundings."""
+    _, labels, parts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    for label, (x, y, width, height, area) in enumerate(parts.tolist()):
+        if label and area >= _SMALLEST * mask.size:
+            box = Box(x, y, x + width, y + height).grown(max(width, height) + 12) & Box.of_size(mask.shape[::-1])
+            yield box, labels[box.slices] == label
+
+
+def _with_small_gaps(region: Mask) -> Mask:
+    """`region` with the gaps that it encloses, unless they are large."""
+    _, gaps, sizes, _ = cv2.connectedComponentsWithStats(np.pad(~region, 1, constant_values=True).view(np.uint8), connectivity=4)
+    enclosed = sizes[:, cv2.CC_STAT_AREA] < region.sum() / 2
+    enclosed[gaps[0, 0]] = False
+    return region | enclosed[gaps[1:-1, 1:-1]]

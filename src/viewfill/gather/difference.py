@@ -6,6 +6,7 @@ import numpy as np
 from viewfill.align.view import Sight
 from viewfill.arrays import Array, Mask, from_float, to_float
 from viewfill.blend.colour import fit_colour, recolour
+from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
 from viewfill.filters import blur, cauchy, erode, local_mean, resize
 
@@ -57,6 +58,14 @@ def difference(first: Array, second: Array, slack: int = 1) -> Array:
 def mismatch(first: Array, second: Array) -> Array:
     """A smooth measure of difference, in levels, that grows little with misalignment but does not ignore it."""
     return blur(0.7 * difference(first, second) + 0.3 * excess(first, second, 0), 1)
+
+
+def standing_out(rgb: Array, background: Sight) -> Array:
+    """The log of how far each pixel is from the colour that the background nearest it suggests, in its variances."""
+    colours, known = background.rgb.astype(np.float32), background.valid
+    scatter = local_mean(((colours - local_mean(colours, known, 5)) ** 2).mean(2), known, 5)
+    expected = membrane(np.dstack([local_mean(colours, known, 3), scatter]), known)
+    return np.log(blur(((rgb - expected[..., :3]) ** 2).mean(2) / (expected[..., 3] + 12**2), 1) + 0.2)
 
 
 def edge_strength(rgb: Array) -> Array:

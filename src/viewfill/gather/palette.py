@@ -22,7 +22,11 @@ def palette(bins: Array, where: Mask) -> Array:
     return gaussian_filter(counts.reshape(_SHAPE), 0.55, truncate=2).ravel()
 
 
+def strangeness(counts: Array) -> Array:
+    """For each colour, minus the log of its share of a palette."""
+    return -np.log(counts / max(counts.sum(), 1) + 2e-4)
+
+
 def odds(thing: Array, scene: Array) -> Array:
     """For each colour, the log of how much likelier it is in the first palette than in the second."""
-    unseen = 2e-4
-    return np.log((thing / max(thing.sum(), 1) + unseen) / (scene / max(scene.sum(), 1) + unseen))
+    return strangeness(scene) - strangeness(thing)

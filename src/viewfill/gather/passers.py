@@ -1,97 +1,150 @@
 """With no mask: find what stands in the photo that the other views show to be passing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes
 
 from viewfill.align.facets import cut_facets
-from viewfill.align.projection import displace, parallax_between, transform
+from viewfill.align.projection import displace, parallax_between, pixel_grid, transform
 from viewfill.align.relief import Relief
 from viewfill.align.sampling import sample
-from viewfill.align.projection import pixel_grid
 from viewfill.align.site import Canvas
 from viewfill.align.view import Sight
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import blur, dilate, distance_to, erode
-from viewfill.gather.cut import cut_out
-from viewfill.gather.difference import edge_strength, mismatch, outline_ratio, shaded_like
+from viewfill.gather.cut import attached, cut_out, parts_of
+from viewfill.gather.difference import edge_strength, mismatch, outline_ratio, shaded_like, standing_out
 from viewfill.gather.lookalike import locate
-from viewfill.gather.palette import colour_bins, odds, palette
+from viewfill.gather.palette import colour_bins, odds, palette, strangeness
+from viewfill.gather.shadows import find_shadows
 from viewfill.gather.sources import Source
 from viewfill.tune import T
 
 DEBUG = {}
-def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -> Mask:
-    """Whole passing things, on the canvas."""
-    photo = canvas.photo
-    if not sources:
-        return canvas.hole
-    reliefs = [source.relief for source in sources]
-    sights = [shaded_like(source.warp.sight, photo) for source in sources]
-    apart = np.array([np.where(sight.valid & photo.valid, mismatch(photo.rgb, sight.rgb), np.inf) for sight in sights])
-    least = apart.min(0)
-    seen = np.isfinite(least)
-    if not seen.any():
-        return seen
-    among = np.full_like(least, np.inf)
-    for first, second in combinations(sights, 2):
-        among = np.where(first.valid & second.valid, np.minimum(among, mismatch(first.rgb, second.rgb)), among)
-    # How much the views differ where nothing passes: what two references do, else what the texture suggests.
-    texture = blur(np.min([edge_strength(sight.rgb) for sight in sights], 0), 2)
-    usual = np.minimum(among, T("ptex", 0.25) * texture + np.median(least[seen]))
-    evidence = np.where(seen, np.clip(np.log((least + 1) / (T("pk", 1.3) * usual + T("pc", 12))), -T("pneg", 1), 1.2), -0.03).astype(np.float32)
+_COHESION = 1.5
+# Logistic regression on `_Comparison.signs`; docs/benchmarks.md says how it was fitted.
+_SIGN_WEIGHTS = np.array([1.8, 0.8, 1.6, 0.6, 2.2, -2.7, 1.4, 1.2])
+_SIGN_BIAS = -9.1
 
+
+def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -> Mask:
+    """Whole passing things and their shadows, on the canvas."""
+    photo = canvas.photo
+    if not any((source.warp.sight.valid & photo.valid).any() for source in sources):
+        return np.zeros_like(photo.valid)
+    comparison = _Comparison(photo, [shaded_like(source.warp.sight, photo) for source in sources])
     facets = cut_facets(photo.rgb, 5)
-    count, parts = cv2.connectedComponents(binary_fill_holes(cut_out(facets, evidence, T("pcoh", 1.5))).view(np.uint8))
-    bins = colour_bins(photo.rgb)
-    outlines = np.array([np.where(np.bincount(parts[sight.valid], minlength=count) > 0.3 * np.bincount(parts.ravel()), outline_ratio(parts, count, photo.rgb, sight.rgb, sight.valid), np.nan) for sight in sights])
-    whole = np.full_like(evidence, -1)
-    DEBUG.update(evidence=evidence, parts=parts, rows=[], sights=sights)
-    for number in range(1, count):
-        part = parts == number
-        if part.sum() < 1.5e-4 * part.size or np.isnan(outlines[:, number]).all():
+    odd = cut_out(facets, comparison.evidence, _COHESION)
+    ours = np.full_like(comparison.evidence, -1)
+    for box, part in parts_of(odd):
+        np.copyto(ours[box.slices], comparison.evidence_in_photo(box), where=dilate(part, 2))
+
+    whole, cores = np.full_like(ours, -1), np.zeros_like(odd)
+    DEBUG.update(evidence=ours, rows=[])
+    for box, part in parts_of(cut_out(facets, ours, _COHESION)):
+        if keep is not None and keep[box.slices][part].mean() > 0.5:
             continue
-        box = Box.around(part)
-        box = box.grown(max(box.size) + 8) & Box.of_size(photo.size)
-        at = box.slices
-        inside = part[at]
-        surround = ~dilate(inside, 2) & (parts[at] == 0)
-        ours = palette(bins[at], inside)
-        # Leaves, water and misplaced texture keep the colours that the references have there.
-        novelty = min((_novelty(ours, palette(colour_bins(sight.rgb[at]), dilate(inside, 4) & sight.valid[at])) for sight in sights))
-        outline = np.nanmedian(outlines[:, number])
-        witnessed = np.mean(among[at][inside] < 0.5 * least[at][inside])
-        strength = evidence[at][inside].mean()
-        row = dict(n=number, area=int(part.sum()), novelty=novelty, outline=outline, witnessed=witnessed, strength=strength, thick=float(distance_to(~inside).max()))
-        DEBUG['rows'].append(row)
-        if novelty < T("pnov", 0.3) or np.log(outline) + T("pwit", 0.5) * witnessed < T("pown", 0.4):
+        signs = comparison.signs(box, part)
+        DEBUG['rows'].append(row := dict(box=box, part=part, signs=signs))
+        if signs @ _SIGN_WEIGHTS + _SIGN_BIAS < 0:
             continue
-        row['static'] = static = np.mean([_stands_still(canvas, part, relief) for relief in reliefs])
-        if static >= 0.5:
+        if np.mean([_stands_still(canvas, box, part, source.relief) for source in sources]) >= 0.5:
+            row['static'] = True
             continue
         row['ok'] = True
-        look = np.clip(odds(ours, palette(bins[at], surround))[bins[at]] - 0.5, -1, 2)
-        nearness = np.exp(-distance_to(inside) / max(box.size) * 4)
-        grown = evidence[at] + T("plook", 0.5) * look * nearness - 0.5 * (1 - nearness) * seen[at] + 0.5 * inside
-        whole[at] = np.maximum(whole[at], grown)
-    return dilate(binary_fill_holes(cut_out(facets, whole, T("pcoh", 1.5))), T("pdil", 3))
+        whole[box.slices] = np.maximum(whole[box.slices], comparison.evidence_of_whole(box, part))
+        cores[box.slices] |= part
+    things = attached(cut_out(facets, whole, _COHESION), cores)
+    if things.any():
+        things |= find_shadows(photo, things, comparison.sights, only_darker=True)
+    for box, thing in parts_of(things):
+        # Bays in an outline are mostly places where the thing happens to look like what is behind it.
+        bay = min(0.15 * np.sqrt(thing.sum()), 12)
+        things[box.slices] |= erode(dilate(thing, bay), bay)
+    return dilate(things, 3) | dilate(things & ~comparison.seen, 6)
 
 
-def _novelty(ours: Array, theirs: Array) -> float:
-    """The share of the first palette that the second cannot account for."""
-    return float(1 - np.minimum(ours / ours.sum(), 2 * theirs / max(theirs.sum(), 1)).sum())
+class _Comparison:
+    """The photo against its aligned references. `evidence` is positive where it differs from them all."""
+
+    def __init__(self, photo: Sight, sights: Sequence[Sight]) -> None:
+        self.photo, self.sights = photo, sights
+        apart = np.array([_mismatch(photo, sight) for sight in sights])
+        self._least, nearest = apart.min(0), apart.argmin(0)
+        self.seen = np.isfinite(self._least)
+        self._rival = np.take_along_axis(np.array([sight.rgb for sight in sights]), nearest[None, ..., None], 0)[0]
+        self._bins, self._rival_bins = colour_bins(photo.rgb), colour_bins(self._rival)
+        among = np.min([np.full_like(self._least, np.inf), *(_mismatch(*pair) for pair in combinations(sights, 2))], 0)
+        self._witnessed = among < 0.5 * self._least  # two references agree on something else
+        # How much views differ where nothing passes: as much as two references do, or as the texture suggests.
+        texture = blur(np.min([edge_strength(sight.rgb) for sight in sights], 0), 2)
+        usual = np.minimum(among, T("ptex", 0.25) * texture + np.median(self._least[self.seen]))
+        surprise = np.log((self._least + 1) / (T("pk", 1.3) * usual + T("pc", 12)))
+        self.evidence = np.where(self.seen, surprise.clip(-1, 1.2), -0.03).astype(np.float32)
+
+    def evidence_in_photo(self, box: Box) -> Array:
+        """The evidence, less where it is the reference that has colours foreign to the place."""
+        at = box.slices
+        rarity = strangeness(palette(self._bins[at], self.evidence[at] < -0.2))
+        foreign = blur(rarity[self._bins[at]] - rarity[self._rival_bins[at]], 1)
+        return np.minimum(self.evidence[at], np.maximum(0.7 * foreign + 0.3 + 4 * self._witnessed[at], -1))
+
+    def signs(self, box: Box, part: Mask) -> Array:
+        """What tells a passer-by from parallax, leaves, water, and things that stand in a reference."""
+        at = box.slices
+        photo, seen = self.photo.rgb[at], self.seen[at]
+        ring = dilate(part, 8) & ~dilate(part, 2) & seen
+        colours, near = palette(self._bins[at], part), dilate(part, 4)
+        views = [sight for sight in self.sights if sight.valid[at][part].mean() > 0.3] or self.sights
+        theirs = [palette(colour_bins(view.rgb[at]), near & view.valid[at]) for view in views]
+        outlines = [outline_ratio(part, 2, photo, view.rgb[at], view.valid[at])[1] for view in views]
+        rarity = strangeness(palette(self._bins[at], self.evidence[at] < -0.2))
+        thickness = distance_to(~part).max()
+        return np.array([
+            min(1 - np.minimum(colours / colours.sum(), 2 * other / max(other.sum(), 1)).sum() for other in theirs),
+            np.log(np.median(outlines)),
+            self._witnessed[at][part].mean(),
+            (rarity[self._bins[at]] - rarity[self._rival_bins[at]])[part].mean(),
+            self.evidence[at][part].mean(),
+            self.evidence_in_photo(box)[ring].mean() if ring.any() else 0,
+            np.log(min(thickness, 7)),
+            np.log(max(thickness / 7, 1)),
+        ])  # fmt: skip
+
+    def evidence_of_whole(self, box: Box, part: Mask) -> Array:
+        """Evidence for all of the thing that `part` belongs to: also where it is like the background, or unseen."""
+        at = box.slices
+        bins = self._bins[at]
+        photo, seen, size = self.photo.rgb[at], self.seen[at], min(max(Box.around(part).size), 90)
+        distance = distance_to(part) / size
+        background = Sight(photo, (self.evidence[at] < 0) & (distance > 0.2))
+        own_colours = odds(palette(bins, part), palette(bins, background.valid))[bins] - 0.5
+        look = np.maximum(own_colours, standing_out(photo, background) - T("pso", 1)).clip(-1, 2)
+        nearness = np.exp(-6 * distance)
+        edges = blur(edge_strength(photo), 1.5)
+        # Flat colours agree by chance, and texture only if it is the same thing.
+        settled = (self._least[at] < 0.25 * edges) & (edges > 20)
+        evidence = np.minimum(self.evidence_in_photo(box), nearness) + T("plook", 1) * look * nearness * ~settled
+        # Where no reference reaches there is only its look to go by, and leaving feet is worse than taking ground.
+        busy = np.log(edges / (1.2 * np.median(edges) + 4) + 0.3)
+        reach = np.exp(-1.5 * distance_to((distance < 0.2) & dilate(erode(~seen, 6), 6)) / size)
+        return np.where(seen, evidence, np.maximum(look, busy) * reach) + 2 * part - 0.1 - (distance > 1)
 
 
-def _stands_still(canvas: Canvas, part: Mask, relief: Relief) -> bool:
+def _mismatch(first: Sight, second: Sight) -> Array:
+    return np.where(first.valid & second.valid, mismatch(first.rgb, second.rgb), np.inf)
+
+
+def _stands_still(canvas: Canvas, box: Box, part: Mask, relief: Relief) -> bool:
     """Whether the reference shows the same thing just where parallax alone could put it."""
-    rig = relief.rig
-    host = rig.host.sight
-    thing = sample(part, transform(np.linalg.solve(canvas.photo_from_canvas, rig.host.view_from_canvas), pixel_grid(host.size)))
-    plate_from_host = locate(host.rgb, thing, rig.plate.sight.rgb)
+    rig, thing = relief.rig, np.zeros_like(canvas.hole)
+    thing[box.slices] = part
+    canvas_from_host = np.linalg.solve(canvas.photo_from_canvas, rig.host.view_from_canvas)
+    thing = sample(thing, transform(canvas_from_host, pixel_grid(rig.host.sight.size)))
+    plate_from_host = locate(rig.host.sight.rgb, thing, rig.plate.sight.rgb)
     if plate_from_host is None:
         return False
     here = np.argwhere(thing).mean(0)[::-1]

@@ -24,6 +24,9 @@ def find_shadows(photo: Sight, thing: Mask, sights: Sequence[Sight], only_darker
         lack = blur((sight.rgb.astype(np.float32) - photo.rgb) * shared[..., None], 1.5)
         amount = lack.min(2) if only_darker else np.abs(lack).max(2)
         amount -= 0.15 * blur(edge_strength(sight.rgb), 1.5)
+        if only_darker:  # a shadow dims the texture under it, where misplaced things replace it
+            dimmed = sight.grey * (blur(photo.grey, 2) + 1) / (blur(sight.grey, 2) + 1)
+            amount -= 3 * blur(np.abs(dimmed - photo.grey), 2)
         change = np.where(shared, np.minimum(change, amount), change)
     seen = np.isfinite(change)
     if not seen.any():
@@ -35,4 +38,5 @@ def find_shadows(photo: Sight, thing: Mask, sights: Sequence[Sight], only_darker
     attached = np.bincount(parts[dilate(thing, 4)], minlength=count) > 0
     # Something that only a reference shows differs too, but its outline is there and not here.
     ours = np.max([outline_ratio(parts, count, photo.rgb, sight.rgb, outside.valid & sight.valid) for sight in sights], 0) > 0.95
-    return dilate((attached & ours)[parts] & (parts > 0), 3) & ~thing
+    plausible = np.bincount(parts.ravel()) < (1 if only_darker else 6) * thing.sum()
+    return dilate((attached & ours & plausible)[parts] & (parts > 0), 3) & ~thing
