@@ -146,10 +146,12 @@ def fill_scene(scene: "Scene", mask: PictureSource | None, options: Options) -> 
 def clean_scene(scene: "Scene", keep: Mask | None, options: Options, started: float | None = None) -> Result:
     """`clean`, on a scene that may be used again."""
     from viewfill import pipeline
+    from viewfill.gather.strangers import is_a_crowd
 
     started = started or time.perf_counter()
     options = _with_focal(options, scene.photo)
     passing = pipeline.passers_by(scene, keep, options)
+    options = replace(options, crowded=options.crowded or is_a_crowd(passing))
     if options.grow:  # what is found has its margin already, so there is no growth by default
         passing = holes.grow(passing, options.grow) & (True if keep is None else ~keep)
     return _fill("clean", scene, passing, avoided_in_photo(scene.photo, options), options, started)
@@ -194,7 +196,9 @@ def _fill(
     from viewfill import pipeline
 
     if not hole.any():
-        fits = (ReferenceFit(),) * len(scene.references)
+        # That nothing is passing means little if the references show another place, so say when they do.
+        reasons = map(scene.rejection if job == "clean" else lambda _: None, range(len(scene.references)))
+        fits = tuple(ReferenceFit(rejection=reason) for reason in reasons)
         unchanged = Outcome(scene.photo.pixels.copy(), np.full(hole.shape, KEPT, np.int8), 1.0, "none", fits)
         return Result(job, scene.photo, scene.references, unchanged, hole, options, _since(started))
     outcome = pipeline.fill(scene, hole, options, avoid=avoid, opaque=opaque)

@@ -41,6 +41,8 @@ class Options:
         color_tolerance: How far from `mask_color` a pixel may be, in 8-bit levels. By default 0, or 48 in a lossy file.
         grow: Pixels to widen the hole by. By default 0.25% of the long side, at least 2.
         with_shadow: Extend the hole over the thing's shadow and reflection.
+        crowded: The references hold passers-by too: copy nothing that looks foreign to the hole's surroundings,
+            unless two of them show it. `clean` turns it on when it finds three or more.
         avoid: Masks of pixels never to copy from: of the photo, or as {reference: mask}.
         prefer: {reference: mask of the photo} where that reference is to be used.
         points: {reference: rows of (photo x, y, reference x, y)}, matches placed by hand.
@@ -65,6 +67,7 @@ class Options:
     color_tolerance: int | None = None
     grow: int | None = None
     with_shadow: bool = False
+    crowded: bool = False
 
     # Each is held as (reference or None, value) pairs. A reference is named by its path, or its number from 1.
     avoid: tuple[tuple[Any, Any], ...] = ()
@@ -243,6 +246,7 @@ _READERS = {
     "color_tolerance": _whole(0, 255),
     "grow": _whole(0),
     "with_shadow": _yes_or_no,
+    "crowded": _yes_or_no,
     "avoid": _Reader("a mask, or {reference: mask}", _by_reference),
     "prefer": _Reader("{reference: mask}", _by_reference),
     "points": _Reader("{reference: rows of four numbers}", _by_reference),

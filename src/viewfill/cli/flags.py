@@ -37,6 +37,8 @@ class GuideFlags:
     """REFERENCE=MASK: use that reference in this part of the photo. Repeatable."""
     points: Repeated = field(default_factory=list)
     """REFERENCE=FILE: matches placed by hand, one a line: photo x, y, reference x, y. Repeatable."""
+    crowded: Switch = Options.crowded
+    """The references hold passers-by too: copy nothing foreign to the hole's surroundings unless two show it."""
 
 
 @Parameter(name="*", group=Group("The method", sort_key=3))
@@ -95,9 +97,8 @@ def keywords(*groups: Any) -> dict[str, Any]:
     """The API's keyword options, from groups of flags. A group with no flag given is None."""
     names = {option.name for option in fields(Options)}
     given = {name: value for group in groups if group for name, value in asdict(group).items() if name in names}
-    for guide in fields(GuideFlags):
-        if guide.name in given:
-            given[guide.name] = [_reference_and_file(text) for text in given[guide.name]]
+    for guide in given.keys() & {"avoid", "prefer", "points"}:
+        given[guide] = [_reference_and_file(text) for text in given[guide]]
     return given
 
 

@@ -69,8 +69,8 @@ def summary(report: Report) -> str:
 def remarks(report: Report) -> list[str]:
     """Which references were not used, and why: a sentence for each reason."""
     unused: dict[str, list[str]] = {}
-    for entry in report["references"] if report["filled_pixels"] else ():
-        if not entry["percent"]:
+    for entry in report["references"]:
+        if not entry["percent"] and (report["filled_pixels"] or entry["rejection"]):
             unused.setdefault(entry["rejection"] or "it gave no pixel of the hole", []).append(entry["name"])
     return [
         f"{names[0]} was not used: {reason}."

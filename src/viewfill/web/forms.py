@@ -68,6 +68,7 @@ class SceneForm(JobForm):
     points: list[File] = Field(
         [], description=f"Text with a match a line: photo x, y, reference x, y. {_NAMING_A_REFERENCE}"
     )
+    crowded: bool = option("crowded")
     method: Method = option("method")
     polish: bool = option("polish")
     focal: float | None = option("focal")

@@ -40,6 +40,7 @@ class Settings(Form):
     effort: Effort = option("effort")
     grow: int | None = option("grow")
     with_shadow: bool = option("with_shadow")
+    crowded: bool = option("crowded")
 
 
 class FillOrder(Settings):

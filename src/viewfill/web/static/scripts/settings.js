@@ -9,6 +9,9 @@ export function setting(name) {
   return input[valueProperty(input)];
 }
 
+/** Tick a setting on the user's behalf, for this visit. */
+export const switchOn = (name) => ($(`[data-setting="${name}"]`).checked = true);
+
 /** Those of these settings that the user has set. */
 export const chosen = (...names) =>
   Object.fromEntries(names.map((name) => [name, setting(name)]).filter(([, value]) => value));

@@ -5,7 +5,7 @@ import { editsDone } from "./edits.js";
 import { clearNotices, reportError, tell } from "./notices.js";
 import { projectPath, send } from "./project.js";
 import { request, requestJson } from "./server.js";
-import { chosen, setting } from "./settings.js";
+import { chosen, setting, switchOn } from "./settings.js";
 import { isFilled, isPainted, photo, state, update, watch } from "./store.js";
 
 const POLL_MILLISECONDS = 200;
@@ -18,7 +18,8 @@ export const taskDone = () => running;
 /** Fill what is painted; or with nothing painted, do the last fill over. */
 export async function fill() {
   if (state.task || !(isPainted() || isFilled())) return;
-  const work = () => send("POST", "/fill", { again: !isPainted(), ...chosen("effort", "grow", "with_shadow") });
+  const settings = chosen("effort", "grow", "with_shadow", "crowded");
+  const work = () => send("POST", "/fill", { again: !isPainted(), ...settings });
   if (!(await run(work))) return;
   if (isFilled()) tell(photo().fills.at(-1).summary);
   fillIfAutomatic(); // whatever was painted meanwhile
@@ -31,6 +32,7 @@ export function fillIfAutomatic() {
 export async function findPassersBy() {
   if (state.task || !(await run(() => send("POST", "/passers-by", chosen("effort"))))) return;
   if (photo()?.passersBy.length === 0) tell("No passers-by found. More references make them easier to see.", "walker");
+  if (photo()?.passersBy.length >= 3) switchOn("crowded"); // as in `clean`: so many here, and more in the references
 }
 
 export function cancelTask() {
