@@ -15,7 +15,7 @@ from viewfill.patches.recipe import Recipe
 from viewfill.patches.working_copy import masked
 
 _GUESSED_PIXELS = 4000  # the guess is made at the finest level whose hole is this small: edges are clearer there
-_CHECKED_LEVELS = 3  # the guess is enlarged for this many of the coarsest levels, short of the finest
+_CHECKED_LEVELS = 3  # the guess is enlarged for this many of the coarsest levels
 _SURPRISING, _LEAST_VARIANCE = 5, 0.0007  # a squared difference of this many variances is halfway to an intruder
 _LOYALTY, _SURE = 0.4, 0.01  # the share that a sure guess keeps in finer levels, and the variance that halves it
 _DOUBT = 0.03  # the variance at which a guess counts half
@@ -29,7 +29,7 @@ def guesses(levels: list[Level], guide: Array | None) -> list[Array | None]:
     if guide is not None:
         guessed[..., :3] = _halvings(guide, levels)[first]
     found: list[Array | None] = [*_halvings(guessed, levels[first:])]
-    while len(found) < min(len(levels) - 1, _CHECKED_LEVELS):
+    while len(found) < min(len(levels), _CHECKED_LEVELS):
         found.insert(0, cv2.resize(found[0], None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST))
     return [None] * (len(levels) - len(found)) + found
 

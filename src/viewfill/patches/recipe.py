@@ -23,8 +23,8 @@ class Recipe:
 
     # Colour
     relight: float = 0.2  # the share of a difference in mean colour that matching forgives
-    max_shift: float = 0.05  # the most that a patch's colour is shifted to suit its place
-    misfit: float = 0.005  # where a shift leaves a squared difference above this, the light is not what differs
+    max_shift: float = 0.08  # the most that a patch's colour is shifted to suit its place
+    misfit: float = 0.015  # where a shift leaves a squared difference above this, the light is not what differs
     shading: float = 0.65  # overlapping patches are averaged at scales above this many lattice gaps,
     ghost: float = 0.1  # unless they differ by much more than this
     healing: float = 3  # over how many lattice gaps an error at the rim fades
