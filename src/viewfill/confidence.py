@@ -1,4 +1,4 @@
-"""How likely a fill is to show what was really there, from the error to expect in it."""
+"""How likely a fill is to show what was really there, from the squared error (in 8-bit levels) to expect in it."""
 
 from collections.abc import Sequence
 
@@ -6,35 +6,44 @@ import cv2
 import numpy as np
 
 from viewfill.align.site import Canvas
+from viewfill.align.warp import Warp
 from viewfill.arrays import Array, Mask
-from viewfill.filters import blur, gradients, local_mean
-from viewfill.gather.sources import Source
+from viewfill.boxes import Box, scaled, size_of
+from viewfill.filters import blur, dilate, touched
+from viewfill.gather.difference import lit_like
+from viewfill.images import to_rgb8
 
-LOG = []
-def copy_error(canvas: Canvas, source: Source, region: Mask) -> float:
-    """The mean squared error, in levels, to expect in `region` of the canvas."""
-    warp = source.warp
-    grey = warp.sight.grey
-    across, down = gradients(grey)
-    slope = blur(across**2 + down**2, 2)[region]
-    contrast = blur((grey - blur(grey, 8)) ** 2, 4)[region] + 1
-    from viewfill.filters import distance_to
-    from viewfill.gather.difference import lit_like
-    sh = canvas.photo.valid & warp.sight.valid
-    e = (lit_like(warp.sight, canvas.photo).grey - canvas.photo.grey) ** 2
-    near = sh & (distance_to(canvas.hole) < 8)
-    full = blur(across**2 + down**2, 2)
-    LOG.append(dict(n=int(region.sum()), rim=source.rim_error, near=float(e[near].mean()) if near.any() else 1e3, rimslope=float(full[sh].mean()) if sh.any() else 1, slope=float(slope.mean()), contrast=float(contrast.mean()), doubt=float(warp.doubt[region].mean()), **{f"mis{k}": float((1 / (1 / (slope * (k * warp.doubt[region]) ** 2 + 1e-3) + 1 / contrast)).mean()) for k in (0.3, 1)}))
-    return source.rim_error**2
+_EVEN_ODDS = 20.0**2  # the error at which confidence is a half
+_INVENTED = 25.0**2  # however plain its surroundings, nobody saw what was synthesised
 
 
-def confidence(copied: Sequence[tuple[int, float]], synthesised: int) -> float:
-    """From the (area, expected squared error) of each copied part, and the synthesised area."""
-    parts = [*copied, (synthesised, 45.0**2)]
-    error = sum(area * squared for area, squared in parts) / sum(area for area, _ in parts)
-    return 1 / (1 + error / 20.0**2)
+def confidence(parts: Sequence[tuple[int, float]]) -> float:
+    """From the area and the expected error of each part of a fill."""
+    areas, errors = np.transpose(parts)
+    return float(1 / (1 + np.average(errors, weights=areas) / _EVEN_ODDS))
 
 
-def squared_error(certainty: float) -> float:
-    """The inverse of `confidence`, for one part."""
-    return 20.0**2 * (1 / max(certainty, 1e-3) - 1)
+def error_at(certainty: float) -> float:
+    """The expected error that a confidence stands for."""
+    return _EVEN_ODDS * (1 / max(certainty, 1e-3) - 1)
+
+
+def copy_error(canvas: Canvas, warp: Warp, region: Mask) -> float:
+    """For `region` of a warp: a power law in the error at the rim, the contrast copied and the doubt in its depth."""
+    grey = lit_like(warp.sight, canvas.photo).grey
+    shared = canvas.photo.valid & warp.sight.valid
+    rim = shared & dilate(region, 8)
+    rim = rim if rim.any() else shared
+    misfit = np.mean((grey[rim] - canvas.photo.grey[rim]) ** 2) if rim.any() else 1e3
+    contrast = np.mean((grey - blur(grey, 8))[region] ** 2)
+    return float(0.16 * (misfit + 0.3) ** 0.76 * (contrast + 1) ** 0.57 * (warp.doubt[region].mean() + 0.3) ** 0.39)
+
+
+def synthesis_error(colours: Array, region: Mask) -> float:
+    """A guess is wrong by about as much as the picture round it varies."""
+    reach = max(size_of(region)) / 40
+    box = Box.around(region).grown(2 * reach + 1) & Box.of_size(size_of(region))
+    size = scaled(box.size, min(4 / reach, 1))
+    small = cv2.resize(colours[box.slices], size, interpolation=cv2.INTER_NEAREST).reshape(*size[::-1], -1)
+    grey = to_rgb8(small).mean(2, dtype=np.float32)
+    return _INVENTED + float(np.mean((grey - blur(grey, 4))[dilate(touched(region[box.slices], size), 4)] ** 2))

@@ -10,7 +10,7 @@ import numpy as np
 from viewfill.align.site import Site
 from viewfill.arrays import Array, Mask
 from viewfill.blend.paste import paste
-from viewfill.confidence import confidence, copy_error, squared_error
+from viewfill.confidence import confidence, copy_error, error_at, synthesis_error
 from viewfill.filters import resize
 from viewfill.gather.sources import Source
 from viewfill.images import Picture
@@ -24,6 +24,7 @@ class Draft:
     def __init__(self, photo: Picture, hole: Mask, references: int, progress: Progress | None) -> None:
         self.pixels = photo.pixels.copy()
         self.waiting = hole.copy()
+        self._channels = photo.space.channels
         self._source = hole.view(np.int8) * np.int8(SYNTHESISED)
         self._fits = [ReferenceFit(rejection="the method is patches, which needs no reference")] * references
         self._method = "patches"
@@ -58,7 +59,7 @@ class Draft:
             waiting &= ~where
             self._method = "views"
             np.copyto(self._source[box.slices], source.index + 1, where=where)
-            self._copied.append((area, copy_error(site.close, source, region & site.close.hole)))
+            self._copied.append((area, copy_error(site.close, source.warp, region & site.close.hole)))
 
     def take(self, colours: Array, seen: Mask, certainty: float) -> None:
         """Accept the pixels that 3DFill's networks took from the first reference."""
@@ -68,8 +69,11 @@ class Draft:
         self._method = "3dfill"
         self._fits = [ReferenceFit(rejection="the 3dfill method takes only the first reference")] * len(self._fits)
         self._fits[0] = ReferenceFit(geometry="3DFill's networks", rejection=None if seen.any() else "the networks could not fit it to the photo")
-        self._copied.append((np.count_nonzero(seen), squared_error(certainty)))
+        self._copied.append((np.count_nonzero(seen), error_at(certainty)))
 
     def outcome(self, settled: Array | None) -> Outcome:
-        certainty = confidence(self._copied, np.count_nonzero(self.waiting))
-        return Outcome(self.pixels, self._source, certainty, self._method, tuple(self._fits), settled, self._seconds)
+        """The finished picture, once what was still waiting has been synthesised."""
+        parts = list(self._copied)
+        if area := np.count_nonzero(self.waiting):
+            parts.append((area, synthesis_error(self.pixels[..., : self._channels], self.waiting)))
+        return Outcome(self.pixels, self._source, confidence(parts), self._method, tuple(self._fits), settled, self._seconds)

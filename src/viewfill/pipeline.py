@@ -83,7 +83,7 @@ def align(scene: Scene, hole: Mask | None, options: Options) -> Outcome:
     visible = warp.view.shows(warp.positions) & ~warp.torn
     seen = resize(visible, scene.photo.size)
     draw(pixels[..., : scene.photo.space.channels], seen, layer.pixels)
-    certainty = confidence([(1, copy_error(site.close, best, visible))], 0) if visible.any() else 0
+    certainty = confidence([(1, copy_error(site.close, warp, visible))]) if visible.any() else 0
     return Outcome(pixels, seen.view(np.int8), certainty, "views", (replace(fits[0], rejection=None),))
 
 

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 from viewfill.arrays import Array
 from viewfill.kernels import kernel
-from viewfill.tune import T
 
 _ROUNDS = 3
 
@@ -35,10 +34,10 @@ class Facets:
 def cut_facets(rgb: Array, side: int) -> Facets:
     """Facets about `side` pixels across."""
     height, width = rgb.shape[:2]
-    lab = cv2.transform(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).astype(np.float32), np.diag([1, T("chroma", 1.3), T("chroma", 1.3)]))
+    lab = cv2.transform(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab).astype(np.float32), np.diag([1, 1.3, 1.3]))
     grid = max(round(width / side), 1), max(round(height / side), 1)
     features = np.empty((5, height, width), np.float32)
-    features[:3] = np.moveaxis(lab, 2, 0) * (weight := side / T("compact", 20))
+    features[:3] = np.moveaxis(lab, 2, 0) * (weight := side / 20)
     features[3], features[4] = np.arange(width), np.arange(height)[:, None]
     centres = np.stack([cv2.resize(plane, grid, interpolation=cv2.INTER_AREA).ravel() for plane in features], 1)
     labels = _cluster(features, centres, side)

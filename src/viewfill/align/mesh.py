@@ -7,47 +7,47 @@ from scipy.linalg import solveh_banded
 from viewfill.align.projection import pixel_grid
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
-from viewfill.boxes import scaled
+from viewfill.boxes import scaled, size_of
 from viewfill.filters import blur, cauchy, erode, gradients, local_mean, resize
-from viewfill.tune import T
+
+_CELL, _MOST_CELLS = 16, 32
+_EVIDENCE = 130  # the weight of a well-textured cell, against these three:
+_BEND, _STRETCH, _ANCHOR = 3, 0.64, 0.007
 
 
 def correct(photo: Sight, coarse: Sight) -> Array:
     """The shift (HxWx2) from each pixel of `photo` to its match in `coarse`, fitted where both are valid."""
-    columns, rows = (max(n, 3) for n in scaled(photo.size, 1 / max(T("cell", 16), max(photo.size) / T("cells", 32))))
-    mesh = _Mesh(columns, rows)
-    for scale, steps in ((0.25, int(T("s4", 0))), (0.5, 3), (1, int(T("s1", 2)))):
+    cell = max(_CELL, max(photo.size) / _MOST_CELLS)
+    mesh = _Mesh(*(max(side, 3) for side in scaled(photo.size, 1 / cell)))
+    for scale, steps in (0.5, 3), (1, 2):
         size = scaled(photo.size, scale)
-        if min(size) < max(columns, rows) or not steps:
-            continue
-        fixed, moving = photo.resized(size), coarse.resized(size)
-        both = fixed.valid & moving.valid
-        target, source = _detail(fixed.grey, both), _detail(moving.grey, both)
-        source = cv2.merge([source, *gradients(source), erode(moving.valid, 1).astype(np.float32)])
-        target_across, target_down = gradients(target)
-        usable, grid = erode(fixed.valid, 1), pixel_grid(size)
-        for _ in range(steps):
-            moved, across, down, valid = cv2.split(cv2.remap(source, grid + resize(mesh.shifts * scale, size), None, cv2.INTER_LINEAR))
-            across, down, error = (across + target_across) / 2, (down + target_down) / 2, moved - target
-            contrast = cv2.blur(across**2 + down**2, (3, 3)) + T("mnoise", 2.2) ** 2
-            weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, T("mrob", 0.45)) ** T("mpow", 0.77)
-            along_x, along_y = across * weight, down * weight
-            products = along_x * across, along_x * down, along_y * down, along_x * error / scale, along_y * error / scale
-            sums = [resize(product, (columns, rows)) * T("mdata", 130) for product in products]
-            mesh.step(*sums)
-    return cv2.resize(mesh.shifts, photo.size, interpolation=cv2.INTER_LINEAR)
+        if min(size) >= 4:
+            _descend(mesh, photo.resized(size), coarse.resized(size), scale, steps)
+    return cv2.resize(mesh.shifts, photo.size)
 
 
-def _detail(grey: Array, valid: Array) -> Array:
-    return grey - local_mean(grey, valid, T("mhp", 4))
+def _descend(mesh: "_Mesh", fixed: Sight, moving: Sight, scale: float, steps: int) -> None:
+    """Gauss-Newton on the difference of the two pictures' detail, which exposure hardly changes."""
+    both = fixed.valid & moving.valid
+    target, source = (sight.grey - local_mean(sight.grey, both, 4) for sight in (fixed, moving))
+    source = cv2.merge([source, *gradients(source), erode(moving.valid, 1).astype(np.float32)])
+    target_across, target_down = gradients(target)
+    usable, grid, nodes = erode(fixed.valid, 1), pixel_grid(fixed.size), size_of(mesh.shifts)
+    for _ in range(steps):
+        shifted = grid + cv2.resize(mesh.shifts * scale, fixed.size)
+        moved, across, down, valid = cv2.split(cv2.remap(source, shifted, None, cv2.INTER_LINEAR))
+        across, down, error = (across + target_across) / 2, (down + target_down) / 2, moved - target
+        contrast = cv2.blur(across**2 + down**2, (3, 3)) + 5
+        weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, 0.55)
+        x, y, error = across * weight, down * weight, error / scale
+        mesh.step(*(_EVIDENCE * resize(term, nodes) for term in (x * across, x * down, y * down, x * error, y * error)))
 
 
 class _Mesh:
     """A grid of shifts that resists moving, stretching and, most of all, bending."""
 
     def __init__(self, columns: int, rows: int) -> None:
-        bend, stretch, anchor = T("bend", 3), T("stretch", 0.64), T("anchor", 0.0073)
-        weights = {(0, 0): anchor, (1, 0): stretch, (0, 1): stretch, (2, 0): bend, (0, 2): bend, (1, 1): 2 * bend}
+        weights = {(0, 0): _ANCHOR, (1, 0): _STRETCH, (0, 1): _STRETCH, (2, 0): _BEND, (0, 2): _BEND, (1, 1): 2 * _BEND}
         self.shifts = np.zeros((rows, columns, 2), np.float32)
         # The energy is a sum of Kronecker products, each of a matrix over rows with one over columns.
         self._terms = [(weight * _roughness(rows, down), _roughness(columns, across)) for (across, down), weight in weights.items()]

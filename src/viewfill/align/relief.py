@@ -12,8 +12,9 @@ from viewfill.align.projection import homogeneous, pixel_grid, transform
 from viewfill.align.rig import Placement, Rig, rig_up
 from viewfill.align.sampling import sample
 from viewfill.align.scene import find_matches
-from viewfill.align.site import Site
-from viewfill.align.stereo import Measurement, corroborated, measure, measure_matches
+from viewfill.align.site import Budget, Site
+from viewfill.align.measurement import Measurement, corroborated, measure_matches
+from viewfill.align.stereo import measure
 from viewfill.align.surface import Surface
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
@@ -21,7 +22,6 @@ from viewfill.blend.membrane import membrane
 from viewfill.boxes import Box, fitted, size_of
 from viewfill.filters import cauchy, resize
 from viewfill.threads import together
-from viewfill.tune import T
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def survey(site: Site, view: View, matches: Matches) -> Relief | None:
         return None
     rig = sharp.resized(fitted(site.wide.size, site.budget.depth_area))
     measured, surface = together(
-        lambda: corroborated(measure(rig) + measure_matches(rig) if site.budget.stereo else measure_matches(rig)),
+        lambda: _measured(rig, site.budget),
         lambda: Surface(rig.plate.sight, site.budget.facet_side),
     )
     parallax = surface.fit(measured, site.budget.rounds)
@@ -101,10 +101,12 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
     found = []
     for other in others:
         matches = find_matches(relief.view, other.view)
-        rig = matches and rig_up(host, other.view, matches)
+        rig = rig_up(host, other.view, matches) if matches else None
         if rig:
             rig = rig.resized(relief.rig.plate.sight.size).swapped()
-            found.append(_rescaled(corroborated(measure(rig) + measure_matches(rig)), relief.measured))
+            measured, factor = _rescaled(_measured(rig, site.budget), relief.measured)
+            # A view from nearly the same spot measures little, and its noise is magnified by the factor.
+            found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
     if not found:
         return relief
     return replace(relief.refitted(sum(found[1:], found[0]), site.budget.rounds), triangulated=True)
@@ -118,19 +120,23 @@ def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief
     # Laying the view on the canvas multiplies parallax by the homography's scale at each pixel.
     scale = homogeneous(grid) @ plate.view_from_canvas[2]
     guess = sample(inverse_depth, transform(map_from_view @ plate.view_from_canvas, grid)) * scale / scale.mean()
-    prior = _rescaled(Measurement(guess.astype(np.float32), plate.sight.valid.astype(np.float32)), relief.measured, exact=False)
-    return relief.refitted(Measurement(prior.parallax, prior.weight * T("priorw", 0.1)), site.budget.rounds)
+    prior, _ = _rescaled(Measurement(guess.astype(np.float32), plate.sight.valid.astype(np.float32)), relief.measured)
+    return relief.refitted(Measurement(prior.parallax, prior.weight * 0.1), site.budget.rounds)
 
 
-def _rescaled(theirs: Measurement, ours: Measurement, exact: bool = True) -> Measurement:
-    """Parallax against another view, in the terms of ours.
+def _measured(rig: Rig, budget: Budget) -> Measurement:
+    return corroborated(measure(rig) + measure_matches(rig) if budget.stereo else measure_matches(rig))
+
+
+def _rescaled(theirs: Measurement, ours: Measurement) -> tuple[Measurement, float]:
+    """Parallax against another view, in the terms of ours, and the factor by which it was multiplied.
 
     Two parallaxes of one plate differ only by a factor and a plane, which the pixels that have both give.
     """
     both = np.minimum(theirs.weight, 1) * np.minimum(ours.weight, 1)
     shared = both > 0.02
     if shared.sum() < 100:
-        return Measurement(theirs.parallax, np.zeros_like(both))
+        return Measurement(theirs.parallax, np.zeros_like(both)), 0
     terms = np.dstack([homogeneous(pixel_grid(both.shape[::-1])), theirs.parallax])
     known, wanted, weight = terms[shared].astype(float), ours.parallax[shared], both[shared]
     for tolerance in (4, 2, 1, 0.5, 0.5):
@@ -140,8 +146,6 @@ def _rescaled(theirs: Measurement, ours: Measurement, exact: bool = True) -> Mea
     parallax = (terms @ factors).astype(np.float32)
     miss = ours.parallax - parallax
     # Lenses bend the relation a little.
-    parallax += membrane(miss[..., None], both * cauchy(miss**2, 0.7) ** 2 * T("trm", 0.1))[..., 0]
+    parallax += membrane(miss[..., None], both * cauchy(miss**2, 0.7) ** 2 * 0.1)[..., 0]
     agreement = weight.sum() / both[shared].sum()
-    # A view from nearly the same spot measures little, and its noise is magnified by the factor.
-    precision = cauchy(factors[3] ** 2, T("trp", 2)) if exact else 1
-    return Measurement(parallax, (theirs.weight * agreement ** T("tra", 1) * precision * T("trw", 1)).astype(np.float32))
+    return Measurement(parallax, (theirs.weight * agreement).astype(np.float32)), float(factors[3])

@@ -12,7 +12,6 @@ from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import cauchy
-from viewfill.tune import T
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def rig_up(host: Placement, view: View, matches: Matches) -> Rig | None:
     view_from_plate = np.linalg.inv(cameras.homography)
     tracks = track(host.sight, view.look_through(view_from_plate, size), seeds.moved_by(cameras.homography))
     everything = seeds + tracks.moved_by(view_from_plate)
-    cameras, kept = _lay(everything, T("tol", 0.7) if len(tracks) > 60 else tolerance, size) or rough
+    cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, size) or rough
 
     pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()
     sign = nearer_sign(cameras, kept, canvas_from_host @ _usual_lens(host.view.size), _usual_lens(view.size))
@@ -104,13 +103,13 @@ def _lay(matches: Matches, tolerance: float, size: tuple[int, int]) -> tuple[Cam
     # Matches on the ground alone would shear everything that stands on it, so lean towards an undistorted plate.
     corners = Box.of_size(size).corners
     undistorted = Matches(corners, _similar_points(kept, weights, corners))
-    for pull in (T("upright", 0.003), 0.01, 0.05, 0.3, 2):
+    for pull in (0.003, 0.01, 0.05, 0.3, 2):
         leaning = cameras.on_plane(kept + undistorted, np.r_[weights / weights.sum(), [pull / 4] * 4])
         if np.linalg.det(leaning.homography) > 0:
             depth = np.linalg.inv(leaning.homography)[2] @ homogeneous(corners).T
             across, down = np.diff(transform(np.linalg.inv(leaning.homography), corners[[1, 0, 3]]), axis=0)
             shear = abs(across @ down) / np.linalg.norm(across) / np.linalg.norm(down)
-            if depth.min() > 0.25 * depth.max() and (shear < T("shear", 0.25) or pull > 0.1):
+            if depth.min() > 0.25 * depth.max() and (shear < 0.25 or pull > 0.1):
                 return leaning, kept
     return None  # a mirror image, or a plane whose horizon crosses the canvas
 

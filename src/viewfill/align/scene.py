@@ -15,7 +15,6 @@ from viewfill.align.view import View
 from viewfill.arrays import Mask
 from viewfill.images import Picture, Reference
 from viewfill.threads import each
-from viewfill.tune import T
 
 # Features are sought at these sizes in turn, until enough match: the first costs a tenth of the last.
 SEARCH_SIDES = (256, 480, 800)
@@ -75,7 +74,7 @@ def find_matches(fixed: View, moving: View, ignore: Mask | None = None) -> Match
         plane = fit_plane(found, max(fixed.size) / 40)
         if plane is not None and plane[1].sum() > support:
             best, support = found, plane[1].sum()
-        if support >= T("plenty", _PLENTY):
+        if support >= _PLENTY:
             break
     return best
 

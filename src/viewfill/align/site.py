@@ -11,7 +11,6 @@ from viewfill.align.sampling import sample
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box, fitted, size_of
-from viewfill.tune import T
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Budget:
 
 
 BUDGETS = {
-    "best": Budget(T("wide", 260e3), T("stereo", 65e3), T("close", 300e3), T("side", 9), T("iters", 6), stereo=True, views=T("views", 4)),
+    "best": Budget(260e3, 65e3, 300e3, 11, 6, stereo=True, views=4),
     "fast": Budget(90e3, 16e3, 50e3, 8, 3, stereo=False, views=1),
 }
 # For jobs that compare the whole of the photo with its references.
@@ -88,7 +87,7 @@ class Site:
 
     @cached_property
     def close(self) -> Canvas:
-        ring = max(T("ring", 0.05) * max(self.view.size), 12)
+        ring = max(0.05 * max(self.view.size), 12)
         box = self.box.grown(ring) & Box.of_size(self.view.size)
         return Canvas.over(self.view, self.hole, box, self.budget.close_area)
 
@@ -111,4 +110,4 @@ def find_sites(view: View, hole: Mask, budget: Budget) -> list[Site]:
 
 
 def _margin(box: Box, size: tuple[int, int]) -> float:
-    return max(T("margin", 0.15) * max(size), T("marginh", 0.3) * max(box.size))
+    return max(0.12 * max(size), 0.22 * max(box.size))

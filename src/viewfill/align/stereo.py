@@ -6,61 +6,19 @@ import cv2
 import numpy as np
 from scipy.ndimage import uniform_filter
 
+from viewfill.align.measurement import Measurement, support
 from viewfill.align.projection import displace, pixel_grid
 from viewfill.align.rig import Rig
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
 from viewfill.filters import blur, cauchy, erode, gradients, local_mean
 from viewfill.kernels import kernel
-from viewfill.tune import T
 
-_MOST_PLANES = 96
+_PLANE_STEP, _MOST_PLANES = 0.8, 96
+# Matching costs: of a fair match, of the worst, and of a step and a jump in parallax between neighbours.
+_FAIR, _WORST, _STEP, _JUMP = 24, 83, 11, 77
+_SMALLEST_ISLAND = 46
 
-
-@dataclass(frozen=True)
-class Measurement:
-    """Parallax for each pixel of a plate, and a weight that is 0 where nothing was measured."""
-
-    parallax: Array
-    weight: Array
-
-    def __add__(self, other: "Measurement") -> "Measurement":
-        """The surer of the two at each pixel."""
-        return Measurement(np.where(self.weight >= other.weight, self.parallax, other.parallax), np.maximum(self.weight, other.weight))
-
-
-def corroborated(measured: Measurement) -> Measurement:
-    """Measurements weighted by how much evidence near them gives the same parallax.
-
-    Repeated patterns match in small islands at a wrong depth, and an island in the hole has nothing to overrule it.
-    """
-    rows, columns = np.nonzero(measured.weight > 0.02)
-    weight = np.zeros_like(measured.weight)
-    if len(rows):
-        own = measured.weight[rows, columns]
-        support = _support(np.c_[columns, rows], measured.parallax[rows, columns], own, T("scell", 8.5))
-        weight[rows, columns] = own * (1 - cauchy(support**2, T("sup", 0.059) * np.median(support) + T("sup0", 3.2)))
-    return Measurement(measured.parallax, weight)
-
-
-def _support(points: Array, parallax: Array, weight: Array, reach: float) -> Array:
-    """For each point, the weight of the points within about `reach` of it that have about its parallax."""
-    cells = np.c_[points / reach, parallax.clip(-200, 200) / T("sbin", 3.8)]
-    cells = (cells - cells.min(0)).astype(np.intp)
-    shape = cells.max(0) + 1
-    flat = np.ravel_multi_index(cells.T, shape)
-    totals = np.bincount(flat, weight, shape.prod()).astype(np.float32).reshape(shape)
-    return 27 * uniform_filter(totals, 3, mode="constant").ravel()[flat]
-
-
-def measure_matches(rig: Rig) -> Measurement:
-    """The parallax that the sparse matches give."""
-    width, height = rig.plate.sight.size
-    parallax, weight = np.zeros((2, height, width), np.float32)
-    x, y = np.rint(rig.matches.moving).astype(int).T
-    on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    parallax[y[on], x[on]], weight[y[on], x[on]] = rig.parallax[on], T("mweight", 9.8)
-    return Measurement(parallax, weight)
 
 
 def measure(rig: Rig) -> Measurement:
@@ -68,48 +26,50 @@ def measure(rig: Rig) -> Measurement:
     plate, host, epipole = rig.plate.sight, rig.host.sight, rig.epipole
     planes = _planes(rig)
     costs, host_costs = _sweep(plate, host, epipole, planes)
-    penalties = int(T("p1", 11)), int(T("p2", 77))
-    best, margin = _smooth_and_choose(costs, *penalties)
-    host_best, _ = _smooth_and_choose(host_costs, *penalties)
+    best, margin = _smooth_and_choose(costs, _STEP, _JUMP)
+    host_best, _ = _smooth_and_choose(host_costs, _STEP, _JUMP)
 
+    # Between planes, by fitting a V to the costs round the best.
     first = np.arange(0, costs.size, len(planes)).reshape(best.shape) + best.clip(1, len(planes) - 2) - 1
     before, at, after = (costs.ravel()[first + step].astype(np.float32) for step in range(3))
     between = np.clip((before - after) / np.maximum(2 * (np.maximum(before, after) - at), 1), -0.5, 0.5)
     parallax = (planes[0] + (best + between) * (planes[1] - planes[0])).astype(np.float32)
 
+    # Keep what the host's own choice bears out.
     grid = pixel_grid(plate.size)
-    host_best[~erode(host.valid, T("rim", 2))] = -9
+    host_best[~erode(host.valid, 2)] = -9
     answer = cv2.remap(host_best, displace(epipole, grid, parallax), None, cv2.INTER_NEAREST, borderValue=-9)
     good = (np.abs(answer - best) <= 1) & erode(plate.valid, 2) & (best > 0) & (best < len(planes) - 1)
     islands = np.where(good, best, np.int16(-1))
-    good = cv2.filterSpeckles(islands, -1, int(T("speckle", 46)), 1)[0] >= 0
+    good = cv2.filterSpeckles(islands, -1, _SMALLEST_ISLAND, 1)[0] >= 0
 
+    # Only texture along the direction of parallax says anything about it.
     across, down = gradients(plate.grey)
     direction = epipole[:2].astype(np.float32) - np.float32(epipole[2]) * grid
     texture = blur((across * direction[..., 0] + down * direction[..., 1]) ** 2, 0.8)
-    weight = good * texture / (texture + T("tex", 2.4) ** 2) * np.clip((margin - T("m0", 11)) / T("m1", 78), 0, 1)
-    weight *= np.exp(-((at / T("atmax", 24)) ** 2))
+    weight = good * texture / (texture + 6) * np.clip((margin - _STEP) / _JUMP, 0, 1)
+    weight *= np.exp(-((at / _FAIR) ** 2))
     return Measurement(parallax, weight.astype(np.float32))
 
 
 def _planes(rig: Rig) -> Array:
     """The parallaxes to try: those of the matches and well beyond, short of passing through the camera."""
     size, parallax = rig.plate.sight.size, rig.parallax
-    company = _support(rig.matches.moving.clip(-50, np.add(size, 50)), parallax, np.ones(len(parallax)), max(size) / 12)
-    low, high = np.percentile(parallax[company >= min(T("company", 4) - 0.5, np.median(company))], (T("pct", 1), 100 - T("pct", 1)))
-    pad = T("pad", 0.24) * (high - low) + T("pad0", 3)
+    company = support(rig.matches.moving.clip(-50, np.add(size, 50)), parallax, np.ones(len(parallax)), max(size) / 12)
+    low, high = np.percentile(parallax[company >= min(3.5, np.median(company))], (1, 99))
+    pad = 0.24 * (high - low) + 3
     limit = min(0.6 / max(abs(rig.epipole[2]), 1e-9), max(size) / 2)
-    low, high = np.clip(low - pad, -limit, limit - 1), np.clip(high + pad * T("padn", 1.3), 1 - limit, limit)
-    return np.linspace(low, high, int(np.clip(16 * np.ceil((high - low) / T("step", 0.8) / 16), 16, _MOST_PLANES)))
+    low, high = np.clip(low - pad, -limit, limit - 1), np.clip(high + pad * 1.3, 1 - limit, limit)
+    return np.linspace(low, high, int(np.clip(16 * np.ceil((high - low) / _PLANE_STEP / 16), 16, _MOST_PLANES)))
 
 
 def _describe(sight: Sight) -> Array:
     """Four uint8 channels that compare well across exposures: two gradients and two colour contrasts."""
     across, down = gradients(sight.grey)
-    gain = T("gg", 20) / np.sqrt(blur(across**2 + down**2, 2) + T("g0", 3.3) ** 2)
-    axes = np.float32([[0.3, 0.5, 0.2], [1, 0, -1]]) * np.float32([[T("cg", 0.44)], [T("cg2", 0.48)]])
+    gain = 20 / np.sqrt(blur(across**2 + down**2, 2) + 11)
+    axes = np.array([[0.13, 0.22, 0.09], [0.48, 0, -0.48]])
     opponents = cv2.transform(sight.rgb.astype(np.float32), axes)
-    opponents -= local_mean(opponents, sight.valid, T("cs", 14))
+    opponents -= local_mean(opponents, sight.valid, 14)
     return np.clip(cv2.merge([across * gain, down * gain, opponents]) + 128.5, 0, 255).astype(np.uint8)
 
 
@@ -121,16 +81,16 @@ def _sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Ar
     size, ours, theirs = plate.size, _describe(plate), _describe(host)
     volumes = np.empty((2, len(planes), size[1], size[0]), np.uint8)
     our_blind, their_blind = ((~erode(sight.valid, 1)).view(np.uint8) for sight in (plate, host))
-    blind_cost, add_channels = int(T("unk", 24)), np.ones((1, 4), np.float32)
-    unknown = np.full_like(our_blind, blind_cost)
+    add_channels = np.ones((1, 4), np.float32)
+    unknown = np.full_like(our_blind, _FAIR)
     for cost, host_cost, parallax in zip(*volumes, planes, strict=True):
         shift = np.c_[np.eye(2), parallax * epipole[:2]] / (1 + parallax * epipole[2])
         moved = cv2.warpAffine(theirs, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         unseen = cv2.warpAffine(their_blind, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=1)
         difference = cv2.transform(cv2.absdiff(ours, moved), add_channels)
-        difference = cv2.threshold(difference, T("trunc", 83), 0, cv2.THRESH_TRUNC)[1]
-        cv2.blur(cv2.copyTo(unknown, unseen | our_blind, difference), (int(T("win", 3)),) * 2, cost)
-        cv2.warpAffine(cost, shift, size, host_cost, borderValue=blind_cost)
+        difference = cv2.threshold(difference, _WORST, 0, cv2.THRESH_TRUNC)[1]
+        cv2.blur(cv2.copyTo(unknown, unseen | our_blind, difference), (3, 3), cost)
+        cv2.warpAffine(cost, shift, size, host_cost, borderValue=_FAIR)
     costs, host_costs = (cv2.transpose(volume.reshape(len(planes), -1)).reshape(*size[::-1], -1) for volume in volumes)
     return costs, host_costs
 

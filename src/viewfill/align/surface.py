@@ -11,15 +11,23 @@ from scipy.linalg import solveh_banded
 
 from viewfill.align.facets import cut_facets, sum_by
 from viewfill.align.projection import homogeneous, pixel_grid
-from viewfill.align.stereo import Measurement
+from viewfill.align.measurement import Measurement
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
 from viewfill.filters import cauchy
-from viewfill.tune import T
 
 # A plane is (a, b, c), for parallax a·x + b·y + c. A penalty is a 3x3 matrix M, held flat, that costs d·M·d.
 _SLOPE = np.diag([1.0, 1.0, 0.0]).ravel()
-_LEVEL = np.diag([0.0, 0.0, 1.0]).ravel()
+
+# Weights are counted in measured pixels; docs/architecture.md says how they were fitted.
+_HINGE = 1.2  # on a gap, for each pixel of a border
+_FOLD = 120  # on a change of slope, likewise
+_FOLD_AXES = np.diag([1.0, 0.65, 0.0]).ravel()
+_LINE_GAP, _LINE_FOLD = 0.7, 560  # where a straight line crosses a border
+_TENSION = np.diag([1.3, 0.23, 1e-6]).ravel()  # on a slope; floors slope down the picture, little slopes across it
+_LEVEL = 1e-3  # on leaving the plate's own plane
+# Each penalty is at half strength here.
+_MISS_SCALE, _GAP_SCALE, _FOLD_SCALE, _LINE_SCALE = 1.0, 0.53, 0.008, 1.7
 
 
 class Surface:
@@ -29,31 +37,29 @@ class Surface:
         self._facets = facets = cut_facets(plate.rgb, facet_side)
         self._places = homogeneous(pixel_grid(plate.size))
         count, places = len(facets.first), self._places.reshape(-1, 3)
+        centres = sum_by(facets.labels.ravel(), len(facets), np.ones(len(places), np.float32), places)
+        self._prior = _TENSION + _LEVEL * _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
+
         moments = _outer((places.take(facets.here, 0) + places.take(facets.there, 0)).astype(float) / 2)
         gap = sum_by(facets.border, count, np.ones(len(moments)), moments)
-        length = gap[:, 8]
-
+        length, side_by_side = gap[:, 8], facets.there - facets.here == 1
+        stacked = np.bincount(facets.border, ~side_by_side) / length
         contrast = np.linalg.norm(facets.colours[facets.first] - facets.colours[facets.second], axis=1)
-        unlike = contrast / T("cmean", 48) + np.bincount(facets.border, facets.step) / length / T("cstep", 20)
-        real_length = np.bincount(facets.border, np.where(plate.valid.ravel()[facets.here], 1, 0.1))
-        upright = np.bincount(facets.border, facets.there - facets.here != 1) / length  # one facet above the other
-        unlike *= 1 + (T("vedge", 2.1) - 1) * upright
-        real_length *= 1 + (T("vlen", 1.3) - 1) * upright
-        hinge = T("hinge", 1.2) * real_length * (np.exp(-unlike) + T("hfloor", 0.032))
-        fold = T("fold", 120) * real_length * (np.exp(-unlike * T("foldc", 0.79)) + T("ffloor", 0.026))
+        # An edge frees two facets the more if one is above the other, as where a wall meets the floor.
+        edge = (contrast / 48 + np.bincount(facets.border, facets.step) / length / 20) * (1 + stacked)
+        firmness = np.bincount(facets.border, np.where(plate.valid.ravel()[facets.here], 1, 0.1)) * (1 + 0.3 * stacked)
 
         along = _line_directions(plate).reshape(-1, 3).take(facets.here, 0)
-        crossing = np.abs(np.where(facets.there - facets.here == 1, along[:, 0], along[:, 1]))
+        crossing = np.abs(np.where(side_by_side, along[:, 0], along[:, 1]))
         on = np.flatnonzero(crossing)
-        bent = T("lgap", 0.68) * moments[on] + T("lfold", 560) * _outer(along[on].astype(float))
-        line = sum_by(facets.border[on], count, crossing[on], bent)
+        kinks = _LINE_GAP * moments[on] + _LINE_FOLD * _outer(along[on].astype(float))
+        line = sum_by(facets.border[on], count, crossing[on], kinks)
 
-        centres = sum_by(facets.labels.ravel(), len(facets), np.ones(len(places), np.float32), places)
-        self._level = _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
         near = facets.second - facets.first <= facets.columns + 2  # leaving out stray joints keeps the system banded
         self._first, self._second = facets.first[near], facets.second[near]
         self._gap, self._line = (gap / length[:, None])[near], line[near]
-        self._hinge, self._fold = hinge[near], fold[near]
+        self._hinge = (_HINGE * firmness * (np.exp(-edge) + 0.03))[near]
+        self._fold = (_FOLD * firmness * (np.exp(-0.8 * edge) + 0.026))[near]
 
     def fit(self, measured: Measurement, rounds: int) -> Array:
         """Parallax for every pixel, by least squares reweighted `rounds` times with ever less tolerance."""
@@ -63,22 +69,22 @@ class Surface:
         value, certainty = measured.parallax.ravel()[known], measured.weight.ravel()[known].astype(float)
         terms = np.hstack([_outer(at), at * value[:, None]])
         weight, hinge, fold, line = certainty, self._hinge, self._fold, self._line
-        for tolerance in np.geomspace(T("soft", 8), 1, rounds):
+        for tolerance in np.geomspace(8, 1, rounds):
             sums = sum_by(owner, count, weight, terms)
-            sums /= 1 + sums[:, 8:9] / T("sat", 120)
-            own = sums[:, :9] + np.diag([T("tension", 1.3), T("tensiony", 0.23), 1e-6]).ravel() + T("level", 1e-3) * self._level
-            planes = self._solve(own, sums[:, 9:], self._gap * hinge[:, None] + np.diag([1, T("foldy", 0.65), 0]).ravel() * fold[:, None] + line)
+            sums /= 1 + sums[:, 8:9] / 120  # a facet's pixels share their errors, so many are worth little more
+            joints = self._gap * hinge[:, None] + _FOLD_AXES * fold[:, None] + line
+            planes = self._solve(sums[:, :9] + self._prior, sums[:, 9:], joints)
 
             misses = (np.einsum("ij,ij->i", planes.take(owner, 0), at) - value) ** 2
-            weight = certainty * cauchy(misses, tolerance * T("sd", 0.95)) ** T("pd", 0.91)
+            weight = certainty * cauchy(misses, tolerance * _MISS_SCALE)
             apart = _outer(planes[self._first] - planes[self._second])
-            holds = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * T("sg", 0.53)) ** T("pg", 0.97)
-            hinge = self._hinge * holds
-            fold = self._fold * cauchy(apart @ _SLOPE, tolerance * T("sf", 0.0078)) ** T("pf", 0.68) * holds ** T("pfg", 0.86)
-            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * T("sl", 1.7))[:, None]
+            joined = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * _GAP_SCALE)
+            hinge = self._hinge * joined
+            fold = self._fold * joined**0.85 * cauchy(apart @ _SLOPE, tolerance * _FOLD_SCALE) ** 0.7
+            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * _LINE_SCALE)[:, None]
         parallax = np.einsum("yxi,yxi->yx", planes.astype(np.float32).take(labels, 0), self._places)
         # Close the hairline cracks between facets, and keep real breaks.
-        return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, T("bil", 0.86), 2)
+        return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, 0.9, 2)
 
     def _solve(self, own: Array, pull: Array, joints: Array) -> Array:
         """The planes that minimise the quadratic energy, by a banded Cholesky factorisation."""
@@ -103,8 +109,8 @@ def _line_directions(plate: Sight) -> Array:
     found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 1).detect(plate.grey.astype(np.uint8))[0]
     segments = np.empty((0, 4)) if found is None else found.reshape(-1, 4)
     lengths = np.hypot(*(segments[:, 2:] - segments[:, :2]).T)
-    for x0, y0, x1, y1, length in np.c_[segments, lengths][lengths > T("lmin", 11)].tolist():
-        strength = 1 / max(length, T("llen", 46))
+    for x0, y0, x1, y1, length in np.c_[segments, lengths][lengths > 11].tolist():
+        strength = 1 / max(length, 46)
         ends = (round(x0), round(y0)), (round(x1), round(y1))
         cv2.line(directions, *ends, ((x1 - x0) * strength, (y1 - y0) * strength, 0), 2)
     directions[~plate.valid] = 0

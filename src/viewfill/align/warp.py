@@ -13,7 +13,6 @@ from viewfill.align.site import Canvas
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
 from viewfill.filters import dilate, distance_to
-from viewfill.tune import T
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def warp_onto(canvas: Canvas, relief: Relief) -> Warp:
     on_plate, extent = rasterise(transform(canvas_from_plate, relief.landing), relief.parallax, *canvas.size)
     bare = extent == 0
     on_plate[bare] = transform(np.linalg.inv(canvas_from_plate), grid[bare])
-    torn = bare | (extent > T("tear", 5) * zoom)
+    torn = bare | (extent > 5 * zoom)
 
     coarse = view.look(transform(rig.plate.view_from_canvas, on_plate)).without(torn | _at(relief.blocked, on_plate))
     corrected = grid + correct(canvas.photo.without(dilate(canvas.hole, 1)), coarse)

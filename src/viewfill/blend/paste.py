@@ -11,7 +11,6 @@ from viewfill.blend.membrane import membrane
 from viewfill.blend.sharpness import fit_sharpening, sharpen
 from viewfill.boxes import Box
 from viewfill.filters import blur, cauchy, resize, touched
-from viewfill.tune import T
 
 _APRON = 8  # as far as the filters reach
 
@@ -40,15 +39,15 @@ def paste(pixels: Array, waiting: Mask, canvas: Canvas, warp: Warp, where: Mask)
 
 def _shade(shortfall: Array, shared: Mask) -> Array:
     """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
-    trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), T("b1", 0.082)) ** T("b1p", 0.7)
-    trust *= cauchy(cv2.blur(_mean_square(shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)), (7, 7)), T("b3", 0.075)) ** 2
-    return membrane(shortfall, shared * trust * T("b1w", 0.7))
+    trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), 0.082) ** 0.7
+    trust *= cauchy(cv2.blur(_mean_square(shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)), (7, 7)), 0.075) ** 2
+    return membrane(shortfall, shared * trust * 0.7)
 
 
 def _feather(shortfall: Array, rim: Mask) -> Array:
     """What it still lacks, carried a few pixels in."""
-    weight = (rim * cauchy(_mean_square(shortfall), T("b2", 0.15)))[..., None]
-    return T("b2w", 0.8) * blur(shortfall * weight, T("b2s", 1.9)) / (blur(weight, T("b2s", 1.9)) + T("b2e", 0.069))
+    weight = (rim * cauchy(_mean_square(shortfall), 0.15))[..., None]
+    return 0.8 * blur(shortfall * weight, 1.9) / (blur(weight, 1.9) + 0.069)
 
 
 def _mean_square(colours: Array) -> Array:

@@ -7,7 +7,6 @@ from viewfill.arrays import Array, Mask, to_float
 from viewfill.blend.layer import Layer
 from viewfill.boxes import Box
 from viewfill.filters import blur, dilate, erode
-from viewfill.tune import T
 
 _PROBES, _PROBE_RADIUS = 8, 24
 
@@ -24,7 +23,7 @@ def fit_sharpening(layer: Layer, photo: Array, shared: Mask) -> float:
         ours += _detail(layer.pixels(probe), inside)
         theirs += _detail(to_float(photo[probe.slices]), inside)
     # Aim a little short: the last of the photo's detail is its own noise.
-    return float(np.clip((T("aim", 0.95) * theirs / ours - 1) * 1.2, -1, T("smax", 0.8)))
+    return float(np.clip((0.9 * theirs / ours - 1) * 1.2, -1, 0.8))
 
 
 def sharpen(pixels: Array, amount: float) -> Array:

@@ -18,7 +18,6 @@ from viewfill.filters import blur, dilate, erode, gradients, local_mean, resize
 from viewfill.gather.difference import difference, lit_like
 from viewfill.gather.palette import colour_bins, palette, strangeness
 from viewfill.gather.sources import Source
-from viewfill.tune import T
 
 NO_VIEW = -1
 _NODES = 1200
@@ -60,15 +59,15 @@ def _choose(canvas: Canvas, warps: Sequence[Warp], preferred: Sequence[Mask | No
 def _cost(canvas: Canvas, photo: Sight, warp: Warp, sight: Sight) -> Array:
     """The log of the error to expect: from the fit at the rim, the doubt in the depth, and a lack of resolution."""
     shared = photo.valid & sight.valid
-    error = cv2.absdiff(photo.grey, sight.grey)
-    error = np.minimum(cv2.absdiff(error * 0, (photo.grey - sight.grey) - local_mean(photo.grey - sight.grey, shared, 8)), 40)
-    typical = error[shared].mean() if shared.any() else 20
-    rim = (local_mean(error * shared, np.ones_like(shared), T("csig", 15)) + 0.1 * typical) / (blur(shared.astype(np.float32), T("csig", 15)) + 0.1)
+    misfit = photo.grey - sight.grey
+    error = np.minimum(np.abs(misfit - local_mean(misfit, shared, 8)), 40) * shared
+    typical = error.sum() / shared.sum() if shared.any() else 20
+    rim = (blur(error, 15) + 0.1 * typical) / (blur(shared.astype(np.float32), 15) + 0.1)
     x, y = cv2.split(resize(warp.positions, photo.size))
     (xx, xy), (yx, yy) = gradients(x), gradients(y)
     finest = np.sqrt(np.minimum(xx**2 + yx**2, xy**2 + yy**2)) * photo.size[0] / canvas.box.size[0]
     coarseness = -np.log(blur(finest.clip(0.2, 1), 3))
-    return np.log(rim + 1) + T("cres", 0.5) * coarseness + T("cdoubt", 0.3) * np.log1p(resize(warp.doubt, photo.size))
+    return np.log(rim + 1) + 0.5 * coarseness + 0.3 * np.log1p(resize(warp.doubt, photo.size))
 
 
 def _dissent(photo: Sight, sights: Sequence[Sight], apart: Array) -> Array:
@@ -81,7 +80,7 @@ def _dissent(photo: Sight, sights: Sequence[Sight], apart: Array) -> Array:
         others[index] = False
         nearest = np.where(others, apart[index], 255).min(0) * others.any(0)
         alone = np.clip((blur(nearest, 1.5) - 5) / 20, 0, 1)
-        costs[index] = alone * (T("calone", 1) + T("cstrange", 0.5) * blur(rarity[colour_bins(sight.rgb)], 1.5))
+        costs[index] = alone * (1 + 0.5 * blur(rarity[colour_bins(sight.rgb)], 1.5))
     return costs
 
 
@@ -92,7 +91,7 @@ def _smooth_choice(costs: Array, apart: Array, hole: Mask) -> Array:
     weight = resize(hole.astype(np.float32), grid).ravel()
     unary = np.stack([resize(cost * hole, grid).ravel() for cost in costs], 1)
     seams = np.stack([resize(pair, grid).ravel() for pair in apart.reshape(-1, height, width)], 1).reshape(-1, count, count)
-    seams = (T("seam0", 0.7) + seams / T("seam1", 10)) * (1 - np.eye(count)) * weight[:, None, None]
+    seams = (0.7 + seams / 10) * (1 - np.eye(count)) * weight[:, None, None]
     nodes = np.arange(len(weight)).reshape(grid[::-1])
     edges = np.vstack([np.c_[nodes[:, :-1].ravel(), nodes[:, 1:].ravel()], np.c_[nodes[:-1].ravel(), nodes[1:].ravel()]])
     edges = edges[(weight[edges] > 0).all(1)]

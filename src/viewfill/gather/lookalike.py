@@ -6,7 +6,6 @@ import numpy as np
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box, scaled, size_of
 from viewfill.filters import blur, erode, local_mean, resize
-from viewfill.tune import T
 
 _SEARCH_AREA = 500  # pixels that the thing covers in the coarse search
 _ZOOMS = (0.65, 0.8, 1.0, 1.25, 1.55)
@@ -24,7 +23,7 @@ def locate(photo: Array, thing: Mask, plate: Array) -> Array | None:
     margin = round(max(box.size) * shrink / 2)  # the thing may be partly out of the frame
     target = cv2.copyMakeBorder(target, *[margin] * 4, cv2.BORDER_CONSTANT)
     plate_from_target = Box.of_size(size_of(plate)).frame_from_resized(size) @ _shift(-margin, -margin)
-    best, guess = T("coarse", 0.25), None
+    best, guess = 0.25, None
     for zoom in _ZOOMS:
         small = scaled(box.size, shrink * zoom)
         covered = resize(inner[box.slices], small)
@@ -60,7 +59,7 @@ def _refined(photo: Array, thing: Mask, plate: Array, guess: Array, shrink: floa
             normal = slopes.T @ slopes
             step = np.linalg.solve(normal + np.diag(1e-3 * normal.diagonal() + 1e-9), slopes.T @ (wanted - found))
             matrix = matrix @ (np.eye(3) + np.vstack([1.3 * step.reshape(2, 3), np.zeros(3)]))
-        if correlation < T("fine", 0.6):
+        if correlation < 0.6:
             return None
     stretches = np.linalg.svd(matrix[:, :2], compute_uv=False)
     return matrix @ _shift(-box.left, -box.top) if 0.4 < stretches[1] <= stretches[0] < 2.5 else None

@@ -12,10 +12,8 @@ from viewfill.gather.cut import attached, cut_out
 from viewfill.gather.difference import difference, excess, lit_like, outline_ratio
 from viewfill.gather.lookalike import locate
 from viewfill.gather.palette import colour_bins, odds, palette
-from viewfill.tune import T
 
 _BENEFIT_OF_DOUBT = 0.15  # the evidence against an obstacle, where there is no other
-DEBUG = {}
 
 def find_obstacles(relief: Relief, hole: Mask) -> Mask:
     """The pixels of the plate that show an obstacle. `hole` covers the rig's canvas, at any size."""
@@ -38,23 +36,19 @@ def find_obstacles(relief: Relief, hole: Mask) -> Mask:
     look = odds(thing_colours, scene_colours)
 
     evidence, slack = np.full(hole.shape, -_BENEFIT_OF_DOUBT, np.float32), 0.0
-    DEBUG['how'] = None
     if (plate_from_host := locate(host.rgb, thing, plate.rgb)) is not None:
         evidence = _pattern_evidence(host, hole, plate, plate_from_host, look[bins])
-        DEBUG['how'] = 'pattern'
     elif _colours_recur(thing_colours, look, palette(bins, plate.valid & ~explained)):
         # Found by colour alone, a thing lacks its dull parts and the shadow at its foot.
         evidence, slack = np.clip(look[bins] - 0.7, -1, 2), 0.08
-        DEBUG['how'] = 'colour'
     intruders = _intruders(plate.rgb, photo.rgb, comparable, behind_hole, noise)
-    DEBUG['intruders'] = intruders.sum()
     if intruders.any():
         evidence = np.maximum(evidence, _intruder_evidence(intruders, odds(palette(bins, intruders), scene_colours)[bins]))
     evidence = (evidence - 1.5 * explained) * plate.valid
     if evidence.max() <= 0:
         return np.zeros_like(hole)
-    found = cut_out(cut_facets(plate.rgb, 4), evidence, T("coh", 2))
-    return dilate(found, T("odil", 2) + slack * np.sqrt(found.sum()))
+    found = cut_out(cut_facets(plate.rgb, 4), evidence, 2)
+    return dilate(found, 2 + slack * np.sqrt(found.sum()))
 
 
 def _landed(points: Array, shape: tuple[int, ...]) -> Mask:
@@ -75,22 +69,21 @@ def _pattern_evidence(host: Sight, hole: Mask, plate: Sight, plate_from_host: Ar
 
 def _colours_recur(thing: Array, look: Array, unexplained: Array) -> bool:
     """A thing that has turned or moved its limbs still wears the colours that the scene lacks, in like amounts."""
-    telling = thing * (look > T("telling", 2.5))
+    telling = thing * (look > 2.5)
     recurring = np.minimum(telling, 1.5 * unexplained).sum()
-    DEBUG['rec'] = round(recurring / (telling.sum() + 1), 2), round(telling.sum() / (thing.sum() + 1), 2)
-    return bool(telling.sum() > 0.15 * thing.sum() and recurring > T("recur", 0.5) * telling.sum())
+    return bool(telling.sum() > 0.15 * thing.sum() and recurring > 0.5 * telling.sum())
 
 
 def _intruders(plate: Array, photo: Array, comparable: Mask, behind_hole: Mask, noise: float) -> Mask:
     """What the plate shows beside the hole and the photo does not, if it reaches the hole."""
-    odd = comparable & (excess(plate, photo, 2) > T("odd", 20) + 4 * noise)
+    odd = comparable & (excess(plate, photo, 2) > 20 + 4 * noise)
     odd = attached(dilate(erode(dilate(odd, 1), 2), 1), dilate(behind_hole, 3))
     count, parts, stats, _ = cv2.connectedComponentsWithStats(odd.view(np.uint8))
-    in_plate = outline_ratio(parts, count, plate, photo, comparable) > T("own", 1.3)
-    return odd & (in_plate & (stats[:, cv2.CC_STAT_AREA] > T("oddarea", 30)))[parts]
+    in_plate = outline_ratio(parts, count, plate, photo, comparable) > 1.3
+    return odd & (in_plate & (stats[:, cv2.CC_STAT_AREA] > 30))[parts]
 
 
 def _intruder_evidence(intruders: Mask, look: Array) -> Array:
     """An intruder goes on behind the hole, in its own colours, for about as far as it is large."""
-    nearness = np.exp(-distance_to(intruders) / (T("reach", 1.0) * np.sqrt(intruders.sum())))
-    return np.where(intruders, 2, np.clip(look - T("io", 1.5), 0, 2) * nearness * T("iw", 0.5) - _BENEFIT_OF_DOUBT)
+    nearness = np.exp(-distance_to(intruders) / np.sqrt(intruders.sum()))
+    return np.where(intruders, 2, np.clip(look - 1.5, 0, 2) * nearness / 2 - _BENEFIT_OF_DOUBT)

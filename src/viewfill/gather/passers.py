@@ -12,6 +12,7 @@ from viewfill.align.relief import Relief
 from viewfill.align.sampling import sample
 from viewfill.align.site import Canvas
 from viewfill.align.view import Sight
+from viewfill.align.warp import Warp
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import blur, dilate, distance_to, erode
@@ -21,13 +22,12 @@ from viewfill.gather.lookalike import locate
 from viewfill.gather.palette import colour_bins, odds, palette, strangeness
 from viewfill.gather.shadows import find_shadows
 from viewfill.gather.sources import Source
-from viewfill.tune import T
 
 DEBUG = {}
 _COHESION = 1.5
 # Logistic regression on `_Comparison.signs`; docs/benchmarks.md says how it was fitted.
-_SIGN_WEIGHTS = np.array([1.8, 0.8, 1.6, 0.6, 2.2, -2.7, 1.4, 1.2])
-_SIGN_BIAS = -9.1
+_SIGN_WEIGHTS = np.array([1.5, 1.1, 1.2, 0.5, 1.5, -4.7, -0.0, 1.3, 1.3])
+_SIGN_BIAS = -9.8
 
 
 def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -> Mask:
@@ -35,7 +35,7 @@ def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -
     photo = canvas.photo
     if not any((source.warp.sight.valid & photo.valid).any() for source in sources):
         return np.zeros_like(photo.valid)
-    comparison = _Comparison(photo, [shaded_like(source.warp.sight, photo) for source in sources])
+    comparison = _Comparison(photo, [source.warp for source in sources])
     facets = cut_facets(photo.rgb, 5)
     odd = cut_out(facets, comparison.evidence, _COHESION)
     ours = np.full_like(comparison.evidence, -1)
@@ -43,20 +43,14 @@ def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -
         np.copyto(ours[box.slices], comparison.evidence_in_photo(box), where=dilate(part, 2))
 
     whole, cores = np.full_like(ours, -1), np.zeros_like(odd)
-    DEBUG.update(evidence=ours, rows=[])
     for box, part in parts_of(cut_out(facets, ours, _COHESION)):
         if keep is not None and keep[box.slices][part].mean() > 0.5:
             continue
-        signs = comparison.signs(box, part)
-        DEBUG['rows'].append(row := dict(box=box, part=part, signs=signs))
-        if signs @ _SIGN_WEIGHTS + _SIGN_BIAS < 0:
+        odds_of_passing = comparison.signs(box, part) @ _SIGN_WEIGHTS + _SIGN_BIAS
+        if odds_of_passing < _DOUBTFUL or np.mean([_stands_still(canvas, box, part, s.relief) for s in sources]) >= 0.5:
             continue
-        if np.mean([_stands_still(canvas, box, part, source.relief) for source in sources]) >= 0.5:
-            row['static'] = True
-            continue
-        row['ok'] = True
         whole[box.slices] = np.maximum(whole[box.slices], comparison.evidence_of_whole(box, part))
-        cores[box.slices] |= part
+        cores[box.slices] |= part & (odds_of_passing > 0)
     things = attached(cut_out(facets, whole, _COHESION), cores)
     if things.any():
         things |= find_shadows(photo, things, comparison.sights, only_darker=True)
@@ -70,8 +64,10 @@ def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -
 class _Comparison:
     """The photo against its aligned references. `evidence` is positive where it differs from them all."""
 
-    def __init__(self, photo: Sight, sights: Sequence[Sight]) -> None:
-        self.photo, self.sights = photo, sights
+    def __init__(self, photo: Sight, warps: Sequence[Warp]) -> None:
+        self.photo = photo
+        self.sights = sights = [shaded_like(warp.sight, photo) for warp in warps]
+        self._doubt = np.min([warp.doubt for warp in warps], 0)
         apart = np.array([_mismatch(photo, sight) for sight in sights])
         self._least, nearest = apart.min(0), apart.argmin(0)
         self.seen = np.isfinite(self._least)
@@ -81,8 +77,8 @@ class _Comparison:
         self._witnessed = among < 0.5 * self._least  # two references agree on something else
         # How much views differ where nothing passes: as much as two references do, or as the texture suggests.
         texture = blur(np.min([edge_strength(sight.rgb) for sight in sights], 0), 2)
-        usual = np.minimum(among, T("ptex", 0.25) * texture + np.median(self._least[self.seen]))
-        surprise = np.log((self._least + 1) / (T("pk", 1.3) * usual + T("pc", 12)))
+        usual = np.minimum(among, 0.25 * texture + np.median(self._least[self.seen]))
+        surprise = np.log((self._least + 1) / (1.3 * usual + 12))
         self.evidence = np.where(self.seen, surprise.clip(-1, 1.2), -0.03).astype(np.float32)
 
     def evidence_in_photo(self, box: Box) -> Array:
@@ -95,13 +91,14 @@ class _Comparison:
     def signs(self, box: Box, part: Mask) -> Array:
         """What tells a passer-by from parallax, leaves, water, and things that stand in a reference."""
         at = box.slices
-        photo, seen = self.photo.rgb[at], self.seen[at]
-        ring = dilate(part, 8) & ~dilate(part, 2) & seen
+        photo = self.photo.rgb[at]
+        ring = dilate(part, 8) & ~dilate(part, 2)
         colours, near = palette(self._bins[at], part), dilate(part, 4)
         views = [sight for sight in self.sights if sight.valid[at][part].mean() > 0.3] or self.sights
         theirs = [palette(colour_bins(view.rgb[at]), near & view.valid[at]) for view in views]
         outlines = [outline_ratio(part, 2, photo, view.rgb[at], view.valid[at])[1] for view in views]
         rarity = strangeness(palette(self._bins[at], self.evidence[at] < -0.2))
+        padded = np.pad(part, 8)
         thickness = distance_to(~part).max()
         return np.array([
             min(1 - np.minimum(colours / colours.sum(), 2 * other / max(other.sum(), 1)).sum() for other in theirs),
@@ -109,9 +106,11 @@ class _Comparison:
             self._witnessed[at][part].mean(),
             (rarity[self._bins[at]] - rarity[self._rival_bins[at]])[part].mean(),
             self.evidence[at][part].mean(),
-            self.evidence_in_photo(box)[ring].mean() if ring.any() else 0,
+            # How well the views agree all round it. Nothing past the frame or the references' reach counts.
+            self.evidence_in_photo(box)[ring].sum() / (dilate(padded, 8) & ~dilate(padded, 2)).sum(),
+            np.log(self._doubt[at][near].mean() + 0.3),
             np.log(min(thickness, 7)),
-            np.log(max(thickness / 7, 1)),
+            np.log(np.clip(thickness / 7, 1, 2)),
         ])  # fmt: skip
 
     def evidence_of_whole(self, box: Box, part: Mask) -> Array:
@@ -122,16 +121,18 @@ class _Comparison:
         distance = distance_to(part) / size
         background = Sight(photo, (self.evidence[at] < 0) & (distance > 0.2))
         own_colours = odds(palette(bins, part), palette(bins, background.valid))[bins] - 0.5
-        look = np.maximum(own_colours, standing_out(photo, background) - T("pso", 1)).clip(-1, 2)
+        look = np.maximum(own_colours, standing_out(photo, background) - 1).clip(-1, 2)
         nearness = np.exp(-6 * distance)
         edges = blur(edge_strength(photo), 1.5)
         # Flat colours agree by chance, and texture only if it is the same thing.
         settled = (self._least[at] < 0.25 * edges) & (edges > 20)
-        evidence = np.minimum(self.evidence_in_photo(box), nearness) + T("plook", 1) * look * nearness * ~settled
+        evidence = np.minimum(self.evidence_in_photo(box), nearness) + 1 * look * nearness * ~settled
         # Where no reference reaches there is only its look to go by, and leaving feet is worse than taking ground.
         busy = np.log(edges / (1.2 * np.median(edges) + 4) + 0.3)
-        reach = np.exp(-1.5 * distance_to((distance < 0.2) & dilate(erode(~seen, 6), 6)) / size)
-        return np.where(seen, evidence, np.maximum(look, busy) * reach) + 2 * part - 0.1 - (distance > 1)
+        reach = np.exp(-1.5 * distance_to((distance < 0.35) & dilate(erode(~seen, 6), 6)) / size)
+        unseen = np.maximum(look, busy) * reach
+        bridge = np.minimum(unseen - 0.3, self.evidence[at] + 0.8)
+        return np.where(seen, np.maximum(evidence, np.where(reach > 0.5, bridge, -1)), unseen) + 2 * part - 0.1 - (distance > 1)
 
 
 def _mismatch(first: Sight, second: Sight) -> Array:

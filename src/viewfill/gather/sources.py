@@ -18,10 +18,10 @@ from viewfill.gather.obstacles import find_obstacles
 from viewfill.gather.ranking import rank
 from viewfill.outcome import ReferenceFit
 from viewfill.threads import each
-from viewfill.tune import T
 
 _MOST_BATCHES = 3
 _PARTNERS = 2  # how many other references each is triangulated against
+_RELATED = 0.25  # the least agreement of a view that shows the same place
 _COVERED = 0.97  # the share of the hole beyond which no more views are aligned
 
 
@@ -88,9 +88,9 @@ def _survey(scene: Scene, site: Site, candidate: _Candidate) -> _Candidate:
     if relief is None:
         return replace(candidate, rejection=UNRELATED)
     likeness = agreement(relief.photo, relief.rig.plate.sight)
-    if likeness < T("related", 0.25) and reference.points is None:
+    if likeness < _RELATED and reference.points is None:
         return replace(candidate, rejection="it does not line up with the photo round the hole")
-    blocked = find_obstacles(relief, site.wide.hole) if T("obst", 1) else relief.blocked
+    blocked = find_obstacles(relief, site.wide.hole)
     if reference.prefer is not None:
         blocked = blocked & ~relief.pull(site.wide.mask(reference.prefer))
     return replace(candidate, relief=replace(relief, blocked=blocked), likeness=likeness)
@@ -101,7 +101,7 @@ def _align(site: Site, surveyed: Sequence[_Candidate], depths: dict[View, Array 
     relief, canvas = candidate.relief, site.close
     if site.budget.stereo and canvas.hole.any():
         others = [other.relief for other in surveyed if other.relief and other is not candidate]
-        relief = triangulate(site, relief, others[: T("partners", _PARTNERS)])
+        relief = triangulate(site, relief, others[:_PARTNERS])
     if (depth := depths.get(candidate.view)) is not None:
         relief = with_depth_prior(site, relief, depth)
     warp = warp_onto(canvas, relief)
