@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
@@ -54,7 +53,7 @@ class Draft:
         where = np.zeros_like(waiting)
         own = site.box.within(box).slices
         where[own] = waiting[own] & resize(region, box.size)[own]
-        if area := np.count_nonzero(where):
+        if area := int(np.count_nonzero(where)):
             paste(self.pixels[box.slices], waiting, site.close, source.warp, where)
             waiting &= ~where
             self._method = "views"
@@ -68,12 +67,16 @@ class Draft:
         self._source[seen] = 1
         self._method = "3dfill"
         self._fits = [ReferenceFit(rejection="the 3dfill method takes only the first reference")] * len(self._fits)
-        self._fits[0] = ReferenceFit(geometry="3DFill's networks", rejection=None if seen.any() else "the networks could not fit it to the photo")
-        self._copied.append((np.count_nonzero(seen), error_at(certainty)))
+        self._fits[0] = ReferenceFit(
+            geometry="3DFill's networks", rejection=None if seen.any() else "the networks could not fit it to the photo"
+        )
+        self._copied.append((int(np.count_nonzero(seen)), error_at(certainty)))
 
     def outcome(self, settled: Array | None) -> Outcome:
         """The finished picture, once what was still waiting has been synthesised."""
         parts = list(self._copied)
-        if area := np.count_nonzero(self.waiting):
+        if area := int(np.count_nonzero(self.waiting)):
             parts.append((area, synthesis_error(self.pixels[..., : self._channels], self.waiting)))
-        return Outcome(self.pixels, self._source, confidence(parts), self._method, tuple(self._fits), settled, self._seconds)
+        return Outcome(
+            self.pixels, self._source, confidence(parts), self._method, tuple(self._fits), settled, self._seconds
+        )

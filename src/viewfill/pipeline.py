@@ -12,7 +12,6 @@ from viewfill.align.site import BUDGETS, WHOLE_PICTURE, Site, find_sites
 from viewfill.align.view import View
 from viewfill.arrays import Array, Mask, white
 from viewfill.blend.layer import Layer, draw
-from viewfill.boxes import Box
 from viewfill.confidence import confidence, copy_error
 from viewfill.draft import Draft
 from viewfill.errors import InputError
@@ -24,7 +23,7 @@ from viewfill.gather.sources import find_sources
 from viewfill.gather.strangers import without_strangers
 from viewfill.images import Picture
 from viewfill.options import Options
-from viewfill.outcome import KEPT, SYNTHESISED, Outcome, ReferenceFit
+from viewfill.outcome import SYNTHESISED, Outcome
 from viewfill.patches import complete, grow_texture
 
 
@@ -47,7 +46,9 @@ def fill(scene: Scene, hole: Mask, options: Options, avoid: Mask | None = None, 
                 for source, region in share_out(scene, site.close, sources):
                     draft.paste(site, source, region)
     with draft.step("synthesising", 0):
-        settled = complete(draft.pixels, draft.waiting, avoid=View(scene.photo, avoid).unusable, **_patch_options(options))
+        settled = complete(
+            draft.pixels, draft.waiting, avoid=View(scene.photo, avoid).unusable, **_patch_options(options)
+        )
     if opaque and scene.photo.alpha is not None:
         np.copyto(draft.pixels[..., -1], white(draft.pixels.dtype), "unsafe", hole)
     return draft.outcome(settled)
@@ -57,7 +58,9 @@ def passers_by(scene: Scene, keep: Mask | None, options: Options) -> Mask:
     """The things in the photo that the references show to be passing, with their shadows."""
     site = Site.whole(scene.view, None, WHOLE_PICTURE[options.effort])
     sources, _ = find_sources(scene, site, tick=partial(_report, options, "comparing", 0))
-    passing = resize(find_passers(site.close, sources, None if keep is None else site.close.mask(keep)), scene.photo.size)
+    passing = resize(
+        find_passers(site.close, sources, None if keep is None else site.close.mask(keep)), scene.photo.size
+    )
     return passing if keep is None else passing & ~keep
 
 
@@ -88,7 +91,9 @@ def align(scene: Scene, hole: Mask | None, options: Options) -> Outcome:
 
 
 def texture(sample: Picture, size: tuple[int, int], tile: bool, options: Options) -> Outcome:
-    pixels, synthesised, settled = grow_texture(sample.pixels, size, tile=tile, avoid=View(sample).unusable, **_patch_options(options))
+    pixels, synthesised, settled = grow_texture(
+        sample.pixels, size, tile=tile, avoid=View(sample).unusable, **_patch_options(options)
+    )
     return Outcome(pixels, synthesised.view(np.int8) * np.int8(SYNTHESISED), 0.0, "patches", (), settled)
 
 
@@ -105,7 +110,12 @@ def _depth(scene: Scene, options: Options) -> Array | None:
 
 def _patch_options(options: Options) -> dict[str, Any]:
     progress = partial(_report, options, "synthesising")
-    return {"patch_size": options.patch_size, "seed": options.seed, "fast": options.effort == "fast", "progress": progress}
+    return {
+        "patch_size": options.patch_size,
+        "seed": options.seed,
+        "fast": options.effort == "fast",
+        "progress": progress,
+    }
 
 
 def _report(options: Options, step: str, fraction: float) -> None:

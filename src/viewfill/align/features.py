@@ -31,7 +31,7 @@ class Matches:
     def __len__(self) -> int:
         return len(self.fixed)
 
-    def __getitem__(self, which: Array) -> "Matches":
+    def __getitem__(self, which: Array | slice) -> "Matches":
         return Matches(self.fixed[which], self.moving[which])
 
     def __add__(self, other: "Matches") -> "Matches":

@@ -21,7 +21,9 @@ class Measurement:
 
     def __add__(self, other: "Measurement") -> "Measurement":
         """The surer of the two at each pixel."""
-        return Measurement(np.where(self.weight >= other.weight, self.parallax, other.parallax), np.maximum(self.weight, other.weight))
+        return Measurement(
+            np.where(self.weight >= other.weight, self.parallax, other.parallax), np.maximum(self.weight, other.weight)
+        )
 
 
 def corroborated(measured: Measurement) -> Measurement:

@@ -8,7 +8,7 @@ from viewfill.align.projection import pixel_grid
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
 from viewfill.boxes import scaled, size_of
-from viewfill.filters import blur, cauchy, erode, gradients, local_mean, resize
+from viewfill.filters import cauchy, erode, gradients, local_mean, resize
 
 _CELL, _MOST_CELLS = 16, 32
 _EVIDENCE = 130  # the weight of a well-textured cell, against these three:
@@ -50,7 +50,9 @@ class _Mesh:
         weights = {(0, 0): _ANCHOR, (1, 0): _STRETCH, (0, 1): _STRETCH, (2, 0): _BEND, (0, 2): _BEND, (1, 1): 2 * _BEND}
         self.shifts = np.zeros((rows, columns, 2), np.float32)
         # The energy is a sum of Kronecker products, each of a matrix over rows with one over columns.
-        self._terms = [(weight * _roughness(rows, down), _roughness(columns, across)) for (across, down), weight in weights.items()]
+        self._terms = [
+            (weight * _roughness(rows, down), _roughness(columns, across)) for (across, down), weight in weights.items()
+        ]
         self._bands = np.zeros((4 * columns + 1, 2 * rows * columns), order="F")
         for down, across in ((0, 0), (0, 1), (0, 2), (1, -1), (1, 0), (1, 1), (2, 0)):
             band = sum(np.outer(_band(by_row, down), _band(by_column, across)) for by_row, by_column in self._terms)
@@ -64,7 +66,9 @@ class _Mesh:
         bands[1, 0::2] += xy.ravel()
         planes = np.moveaxis(self.shifts, 2, 0).astype(float)
         force = np.stack([x_error, y_error]) + sum(by_row @ planes @ by_column for by_row, by_column in self._terms)
-        change = solveh_banded(bands, np.moveaxis(force, 0, 2).ravel(), lower=True, overwrite_ab=True, check_finite=False)
+        change = solveh_banded(
+            bands, np.moveaxis(force, 0, 2).ravel(), lower=True, overwrite_ab=True, check_finite=False
+        )
         self.shifts -= change.reshape(self.shifts.shape)
 
 

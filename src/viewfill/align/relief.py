@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Matches
+from viewfill.align.measurement import Measurement, corroborated, measure_matches
 from viewfill.align.projection import homogeneous, pixel_grid, transform
 from viewfill.align.rig import Placement, Rig, rig_up
 from viewfill.align.sampling import sample
 from viewfill.align.scene import find_matches
 from viewfill.align.site import Budget, Site
-from viewfill.align.measurement import Measurement, corroborated, measure_matches
 from viewfill.align.stereo import measure
 from viewfill.align.surface import Surface
 from viewfill.align.view import Sight, View

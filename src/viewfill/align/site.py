@@ -96,7 +96,9 @@ def find_sites(view: View, hole: Mask, budget: Budget) -> list[Site]:
     """Split a hole into groups far enough apart to be aligned separately. Their boxes do not overlap."""
     whole = Box.around(hole)
     step = max(max(whole.size) // 256, 1)
-    coarse = cv2.dilate(hole[whole.slices].view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+    coarse = cv2.dilate(hole[whole.slices].view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[
+        ::step, ::step
+    ]
     _, _, parts, _ = cv2.connectedComponentsWithStats(coarse)
     boxes: list[Box] = []
     for x, y, width, height in (parts[1:, :4] * step + (whole.left, whole.top, 0, 0)).tolist():

@@ -1,24 +1,20 @@
 """Measure parallax wherever both views of a rig see the scene: a plane sweep with semi-global smoothing."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from viewfill.align.measurement import Measurement, support
 from viewfill.align.projection import displace, pixel_grid
 from viewfill.align.rig import Rig
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
-from viewfill.filters import blur, cauchy, erode, gradients, local_mean
+from viewfill.filters import blur, erode, gradients, local_mean
 from viewfill.kernels import kernel
 
 _PLANE_STEP, _MOST_PLANES = 0.8, 96
 # Matching costs: of a fair match, of the worst, and of a step and a jump in parallax between neighbours.
 _FAIR, _WORST, _STEP, _JUMP = 24, 83, 11, 77
 _SMALLEST_ISLAND = 46
-
 
 
 def measure(rig: Rig) -> Measurement:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from viewfill.align.facets import cut_facets, sum_by
-from viewfill.align.projection import homogeneous, pixel_grid
 from viewfill.align.measurement import Measurement
+from viewfill.align.projection import homogeneous, pixel_grid
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
 from viewfill.filters import cauchy

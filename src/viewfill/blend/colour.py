@@ -22,7 +22,7 @@ def fit_colour(layer: Array, photo: Array, shared: Mask) -> Array:
         our_mean, their_mean = weight @ ours, weight @ theirs
         a, b = ours - our_mean, theirs - their_mean
         # Misalignment lowers correlation but not contrast, so the gain comes from contrast.
-        floor = 0.023 ** 2
+        floor = 0.023**2
         gain = np.sqrt((weight @ b**2 + floor) / (weight @ a**2 + floor))
         misses = (a * gain - b) ** 2 @ np.full(channels, 1 / channels, np.float32)
         weight = cauchy(misses, 2.3 * float(np.sqrt(np.median(misses))) + 0.004) ** 2

@@ -41,7 +41,9 @@ class Layer:
         size, full_size = self.canvas.size, self.canvas.box.size
         if size == full_size:
             return array[box.slices]
-        canvas_from_box = np.linalg.solve(Box.of_size(full_size).frame_from_resized(size), box.frame_from_resized(box.size))
+        canvas_from_box = np.linalg.solve(
+            Box.of_size(full_size).frame_from_resized(size), box.frame_from_resized(box.size)
+        )
         return sample(array, transform(canvas_from_box, pixel_grid(box.size)))
 
 

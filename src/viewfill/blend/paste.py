@@ -40,7 +40,10 @@ def paste(pixels: Array, waiting: Mask, canvas: Canvas, warp: Warp, where: Mask)
 def _shade(shortfall: Array, shared: Mask) -> Array:
     """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
     trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), 0.082) ** 0.7
-    trust *= cauchy(cv2.blur(_mean_square(shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)), (7, 7)), 0.075) ** 2
+    trust *= (
+        cauchy(cv2.blur(_mean_square(shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)), (7, 7)), 0.075)
+        ** 2
+    )
     return membrane(shortfall, shared * trust * 0.7)
 
 

@@ -1,7 +1,6 @@
 """For each pixel of the hole, the view to believe."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -12,9 +11,8 @@ from viewfill.align.site import Canvas
 from viewfill.align.view import Sight
 from viewfill.align.warp import Warp
 from viewfill.arrays import Array, Mask
-from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
-from viewfill.filters import blur, dilate, erode, gradients, local_mean, resize
+from viewfill.filters import blur, dilate, gradients, local_mean, resize
 from viewfill.gather.difference import difference, lit_like
 from viewfill.gather.palette import colour_bins, palette, strangeness
 from viewfill.gather.sources import Source
@@ -28,7 +26,9 @@ def share_out(scene: Scene, canvas: Canvas, sources: Sequence[Source]) -> list[t
     if not sources:
         return []
     wishes = [scene.references[source.index].prefer for source in sources]
-    choice = _choose(canvas, [source.warp for source in sources], [None if wish is None else canvas.mask(wish) for wish in wishes])
+    choice = _choose(
+        canvas, [source.warp for source in sources], [None if wish is None else canvas.mask(wish) for wish in wishes]
+    )
     areas = np.bincount(choice[canvas.hole & (choice != NO_VIEW)], minlength=len(sources))
     return [(sources[index], choice == index) for index in np.argsort(-areas) if areas[index]]
 
@@ -52,7 +52,12 @@ def _choose(canvas: Canvas, warps: Sequence[Warp], preferred: Sequence[Mask | No
             cost[resize(wish, size)] -= 100
     votes = _smooth_choice(costs, apart, dilate(resize(canvas.hole, size), 2))
     # Where the chosen warp has a gap, the cheapest of the others steps in.
-    ranks = np.array([resize(blur(vote - 0.01 * cost.clip(-10, 10), 1.5), canvas.size) for vote, cost in zip(votes, costs, strict=True)])
+    ranks = np.array(
+        [
+            resize(blur(vote - 0.01 * cost.clip(-10, 10), 1.5), canvas.size)
+            for vote, cost in zip(votes, costs, strict=True)
+        ]
+    )
     return np.where(usable.any(0), np.where(usable, ranks, -1).argmax(0), NO_VIEW)
 
 
@@ -90,10 +95,14 @@ def _smooth_choice(costs: Array, apart: Array, hole: Mask) -> Array:
     grid = fitted((width, height), _NODES)
     weight = resize(hole.astype(np.float32), grid).ravel()
     unary = np.stack([resize(cost * hole, grid).ravel() for cost in costs], 1)
-    seams = np.stack([resize(pair, grid).ravel() for pair in apart.reshape(-1, height, width)], 1).reshape(-1, count, count)
+    seams = np.stack([resize(pair, grid).ravel() for pair in apart.reshape(-1, height, width)], 1).reshape(
+        -1, count, count
+    )
     seams = (0.7 + seams / 10) * (1 - np.eye(count)) * weight[:, None, None]
     nodes = np.arange(len(weight)).reshape(grid[::-1])
-    edges = np.vstack([np.c_[nodes[:, :-1].ravel(), nodes[:, 1:].ravel()], np.c_[nodes[:-1].ravel(), nodes[1:].ravel()]])
+    edges = np.vstack(
+        [np.c_[nodes[:, :-1].ravel(), nodes[:, 1:].ravel()], np.c_[nodes[:-1].ravel(), nodes[1:].ravel()]]
+    )
     edges = edges[(weight[edges] > 0).all(1)]
 
     def pairwise(p: Array, q: Array, labels_p: Array, labels_q: Array) -> Array:

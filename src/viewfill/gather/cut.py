@@ -48,7 +48,9 @@ def parts_of(mask: Mask) -> Iterator[tuple[Box, Mask]]:
 
 def _with_small_gaps(region: Mask) -> Mask:
     """`region` with the gaps that it encloses, unless they are large."""
-    _, gaps, sizes, _ = cv2.connectedComponentsWithStats(np.pad(~region, 1, constant_values=True).view(np.uint8), connectivity=4)
+    _, gaps, sizes, _ = cv2.connectedComponentsWithStats(
+        np.pad(~region, 1, constant_values=True).view(np.uint8), connectivity=4
+    )
     enclosed = sizes[:, cv2.CC_STAT_AREA] < region.sum() / 2
     enclosed[gaps[0, 0]] = False
     return region | enclosed[gaps[1:-1, 1:-1]]

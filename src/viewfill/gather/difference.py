@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from viewfill.align.view import Sight
-from viewfill.arrays import Array, Mask, from_float, to_float
-from viewfill.blend.colour import fit_colour, recolour
+from viewfill.arrays import Array, Mask
+from viewfill.blend.colour import fit_colour
 from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
 from viewfill.filters import blur, cauchy, erode, local_mean, resize
@@ -81,5 +81,8 @@ def outline_ratio(parts: Array, count: int, ours: Array, theirs: Array, comparab
     wider = cv2.dilate(parts.astype(np.float32), np.ones((3, 3), np.uint8)).astype(np.int32)
     outline = (wider > 0) & ~erode(parts > 0, 1) & erode(comparable, 1)
     # Capped, so that the whole outline counts and not its few strongest stretches.
-    a, b = (np.bincount(wider[outline], np.minimum(edge_strength(rgb)[outline], 80) + 4, count) + 100 for rgb in (ours, theirs))
+    a, b = (
+        np.bincount(wider[outline], np.minimum(edge_strength(rgb)[outline], 80) + 4, count) + 100
+        for rgb in (ours, theirs)
+    )
     return a / b

@@ -50,12 +50,16 @@ def _refined(photo: Array, thing: Mask, plate: Array, guess: Array, shrink: floa
         wanted = _band(photo[box.slices], inside, sigma)[rows, columns]
         wanted /= np.linalg.norm(wanted) + 1e-6
         for _ in range(5):
-            moved = cv2.warpAffine(plate, matrix, box.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)
+            moved = cv2.warpAffine(
+                plate, matrix, box.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
+            )
             band = _band(moved, inside, sigma)
             band /= np.linalg.norm(band[rows, columns]) + 1e-6
             found = band[rows, columns]
             correlation = float(found @ wanted)
-            slopes = np.hstack([cv2.Sobel(band, -1, *axis, scale=1 / 8)[rows, columns, None] * places for axis in ((1, 0), (0, 1))])
+            slopes = np.hstack(
+                [cv2.Sobel(band, -1, *axis, scale=1 / 8)[rows, columns, None] * places for axis in ((1, 0), (0, 1))]
+            )
             normal = slopes.T @ slopes
             step = np.linalg.solve(normal + np.diag(1e-3 * normal.diagonal() + 1e-9), slopes.T @ (wanted - found))
             matrix = matrix @ (np.eye(3) + np.vstack([1.3 * step.reshape(2, 3), np.zeros(3)]))

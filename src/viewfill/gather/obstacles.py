@@ -15,6 +15,7 @@ from viewfill.gather.palette import colour_bins, odds, palette
 
 _BENEFIT_OF_DOUBT = 0.15  # the evidence against an obstacle, where there is no other
 
+
 def find_obstacles(relief: Relief, hole: Mask) -> Mask:
     """The pixels of the plate that show an obstacle. `hole` covers the rig's canvas, at any size."""
     host, photo = relief.rig.host.sight, relief.photo
@@ -43,7 +44,9 @@ def find_obstacles(relief: Relief, hole: Mask) -> Mask:
         evidence, slack = np.clip(look[bins] - 0.7, -1, 2), 0.08
     intruders = _intruders(plate.rgb, photo.rgb, comparable, behind_hole, noise)
     if intruders.any():
-        evidence = np.maximum(evidence, _intruder_evidence(intruders, odds(palette(bins, intruders), scene_colours)[bins]))
+        evidence = np.maximum(
+            evidence, _intruder_evidence(intruders, odds(palette(bins, intruders), scene_colours)[bins])
+        )
     evidence = (evidence - 1.5 * explained) * plate.valid
     if evidence.max() <= 0:
         return np.zeros_like(hole)

@@ -1,9 +1,8 @@
 """With no mask: find what stands in the photo that the other views show to be passing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
-import cv2
 import numpy as np
 
 from viewfill.align.facets import cut_facets
@@ -23,11 +22,11 @@ from viewfill.gather.palette import colour_bins, odds, palette, strangeness
 from viewfill.gather.shadows import find_shadows
 from viewfill.gather.sources import Source
 
-DEBUG = {}
 _COHESION = 1.5
-# Logistic regression on `_Comparison.signs`; docs/benchmarks.md says how it was fitted.
-_SIGN_WEIGHTS = np.array([1.5, 1.1, 1.2, 0.5, 1.5, -4.7, -0.0, 1.3, 1.3])
-_SIGN_BIAS = -9.8
+# Logistic regression on `_Comparison.signs`; docs/architecture.md says how it was fitted.
+_SIGN_WEIGHTS = np.array([1.5, 1.1, 1.2, 0.5, 1.5, -4.7, 1.3, 1.3])
+_SIGN_BIAS = -10.1
+_DOUBTFUL = -2  # log odds down to which a part still goes, if it adjoins one that is surely passing
 
 
 def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -> Mask:
@@ -67,7 +66,6 @@ class _Comparison:
     def __init__(self, photo: Sight, warps: Sequence[Warp]) -> None:
         self.photo = photo
         self.sights = sights = [shaded_like(warp.sight, photo) for warp in warps]
-        self._doubt = np.min([warp.doubt for warp in warps], 0)
         apart = np.array([_mismatch(photo, sight) for sight in sights])
         self._least, nearest = apart.min(0), apart.argmin(0)
         self.seen = np.isfinite(self._least)
@@ -108,7 +106,6 @@ class _Comparison:
             self.evidence[at][part].mean(),
             # How well the views agree all round it. Nothing past the frame or the references' reach counts.
             self.evidence_in_photo(box)[ring].sum() / (dilate(padded, 8) & ~dilate(padded, 2)).sum(),
-            np.log(self._doubt[at][near].mean() + 0.3),
             np.log(min(thickness, 7)),
             np.log(np.clip(thickness / 7, 1, 2)),
         ])  # fmt: skip
@@ -126,13 +123,18 @@ class _Comparison:
         edges = blur(edge_strength(photo), 1.5)
         # Flat colours agree by chance, and texture only if it is the same thing.
         settled = (self._least[at] < 0.25 * edges) & (edges > 20)
-        evidence = np.minimum(self.evidence_in_photo(box), nearness) + 1 * look * nearness * ~settled
+        evidence = np.minimum(self.evidence_in_photo(box), nearness) + look * nearness * ~settled
         # Where no reference reaches there is only its look to go by, and leaving feet is worse than taking ground.
         busy = np.log(edges / (1.2 * np.median(edges) + 4) + 0.3)
         reach = np.exp(-1.5 * distance_to((distance < 0.35) & dilate(erode(~seen, 6), 6)) / size)
         unseen = np.maximum(look, busy) * reach
         bridge = np.minimum(unseen - 0.3, self.evidence[at] + 0.8)
-        return np.where(seen, np.maximum(evidence, np.where(reach > 0.5, bridge, -1)), unseen) + 2 * part - 0.1 - (distance > 1)
+        return (
+            np.where(seen, np.maximum(evidence, np.where(reach > 0.5, bridge, -1)), unseen)
+            + 2 * part
+            - 0.1
+            - (distance > 1)
+        )
 
 
 def _mismatch(first: Sight, second: Sight) -> Array:

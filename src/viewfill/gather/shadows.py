@@ -37,6 +37,9 @@ def find_shadows(photo: Sight, thing: Mask, sights: Sequence[Sight], only_darker
     count, parts = cv2.connectedComponents((cut_out(cut_facets(photo.rgb, 5), evidence, 1) & ~thing).view(np.uint8))
     attached = np.bincount(parts[dilate(thing, 4)], minlength=count) > 0
     # Something that only a reference shows differs too, but its outline is there and not here.
-    ours = np.max([outline_ratio(parts, count, photo.rgb, sight.rgb, outside.valid & sight.valid) for sight in sights], 0) > 0.95
+    ours = (
+        np.max([outline_ratio(parts, count, photo.rgb, sight.rgb, outside.valid & sight.valid) for sight in sights], 0)
+        > 0.95
+    )
     plausible = np.bincount(parts.ravel()) < (1 if only_darker else 6) * thing.sum()
     return dilate((attached & ours & plausible)[parts] & (parts > 0), 3) & ~thing

@@ -96,7 +96,9 @@ def _survey(scene: Scene, site: Site, candidate: _Candidate) -> _Candidate:
     return replace(candidate, relief=replace(relief, blocked=blocked), likeness=likeness)
 
 
-def _align(site: Site, surveyed: Sequence[_Candidate], depths: dict[View, Array | None], candidate: _Candidate) -> Source:
+def _align(
+    site: Site, surveyed: Sequence[_Candidate], depths: dict[View, Array | None], candidate: _Candidate
+) -> Source:
     assert candidate.relief
     relief, canvas = candidate.relief, site.close
     if site.budget.stereo and canvas.hole.any():

@@ -49,6 +49,10 @@ def _strangers(sight: Sight, photo: Sight, confirmed: Mask) -> Mask:
         colours = palette(bins[box.slices], part)
         nearby = palette(bins[box.slices], confirmed[box.slices] & dilate(part, 2 * np.sqrt(part.sum())))
         # Scenery runs on into confirmed pixels, or has colours of which there is more all round.
-        if part.sum() > 30 and confirmed[box.slices][part].mean() < 0.15 and np.minimum(colours, nearby).sum() < 0.6 * colours.sum():
+        if (
+            part.sum() > 30
+            and confirmed[box.slices][part].mean() < 0.15
+            and np.minimum(colours, nearby).sum() < 0.6 * colours.sum()
+        ):
             strangers[box.slices] |= part | dilate(part, 3 + 0.15 * np.sqrt(part.sum())) & ~confirmed[box.slices]
     return strangers
