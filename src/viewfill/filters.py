@@ -44,6 +44,17 @@ def blur(array: Array, sigma: float) -> Array:
     return resize(blur(small, 1.9), (width, height))
 
 
+def spread_counts(counts: Array, beside: float) -> Array:
+    """A histogram in which each bin also holds `beside` times its neighbours, along every axis in turn."""
+    for axis in range(counts.ndim):
+        before = np.moveaxis(counts, axis, 0)
+        after = before.copy()
+        after[1:] += beside * before[:-1]
+        after[:-1] += beside * before[1:]
+        counts = np.moveaxis(after, 0, axis)
+    return counts
+
+
 def local_mean(values: Array, weight: Array, sigma: float) -> Array:
     """The weighted mean round each pixel; zero where nothing near has weight."""
     weight = weight.astype(np.float32).reshape(weight.shape + (1,) * (values.ndim - 2))

@@ -25,8 +25,10 @@ from viewfill.images import Picture
 from viewfill.options import Options
 from viewfill.outcome import SYNTHESISED, Outcome
 from viewfill.patches import complete, grow_texture
+from viewfill.threads import serial_blas
 
 
+@serial_blas()
 def fill(scene: Scene, hole: Mask, options: Options, avoid: Mask | None = None, opaque: bool = False) -> Outcome:
     """Fill `hole`. Synthesis never copies from `avoid`. With `opaque`, the fill's alpha is full."""
     draft = Draft(scene.photo, hole, len(scene.references), options.progress)
@@ -54,6 +56,7 @@ def fill(scene: Scene, hole: Mask, options: Options, avoid: Mask | None = None, 
     return draft.outcome(settled)
 
 
+@serial_blas()
 def passers_by(scene: Scene, keep: Mask | None, options: Options) -> Mask:
     """The things in the photo that the references show to be passing, with their shadows."""
     site = Site.whole(scene.view, None, WHOLE_PICTURE[options.effort])
@@ -64,14 +67,16 @@ def passers_by(scene: Scene, keep: Mask | None, options: Options) -> Mask:
     return passing if keep is None else passing & ~keep
 
 
+@serial_blas()
 def with_shadow(scene: Scene, hole: Mask, options: Options) -> Mask:
     """The shadow and reflection of what is in the hole."""
     site = Site.whole(scene.view, hole, WHOLE_PICTURE[options.effort])
     sources, _ = find_sources(scene, site, tick=partial(_report, options, "comparing", 0))
-    shadows = find_shadows(site.close.photo, site.close.hole, [source.warp.sight for source in sources])
+    shadows = find_shadows(site.close.photo, site.close.hole, [source.warp.visible for source in sources])
     return resize(shadows, scene.photo.size)
 
 
+@serial_blas()
 def align(scene: Scene, hole: Mask | None, options: Options) -> Outcome:
     """The first reference as the photo's camera would see it. The source is KEPT where it sees nothing."""
     scene = scene.with_references(scene.references[:1])
@@ -83,13 +88,14 @@ def align(scene: Scene, hole: Mask | None, options: Options) -> Outcome:
     best = min(sources, key=lambda source: source.rim_error)
     warp = best.warp
     layer = Layer(site.close, warp, scene.photo.colours, site.close.photo.valid & warp.sight.valid)
-    visible = warp.view.shows(warp.positions) & ~warp.torn
+    visible = warp.visible.valid
     seen = resize(visible, scene.photo.size)
     draw(pixels[..., : scene.photo.space.channels], seen, layer.pixels)
     certainty = confidence([(1, copy_error(site.close, warp, visible))]) if visible.any() else 0
     return Outcome(pixels, seen.view(np.int8), certainty, "views", (replace(fits[0], rejection=None),))
 
 
+@serial_blas()
 def texture(sample: Picture, size: tuple[int, int], tile: bool, options: Options) -> Outcome:
     pixels, synthesised, settled = grow_texture(
         sample.pixels, size, tile=tile, avoid=View(sample).unusable, **_patch_options(options)

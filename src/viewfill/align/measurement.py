@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from viewfill.align.rig import Rig
 from viewfill.arrays import Array
-from viewfill.filters import cauchy
+from viewfill.filters import cauchy, spread_counts
 
 _MATCH_WEIGHT = 10  # a tracked corner is worth so many pixels of stereo
 
@@ -47,7 +46,7 @@ def support(points: Array, parallax: Array, weight: Array, reach: float) -> Arra
     shape = cells.max(0) + 1
     flat = np.ravel_multi_index(cells.T, shape)
     totals = np.bincount(flat, weight, shape.prod()).astype(np.float32).reshape(shape)
-    return 27 * uniform_filter(totals, 3, mode="constant").ravel()[flat]
+    return spread_counts(totals, 1).ravel()[flat]
 
 
 def measure_matches(rig: Rig) -> Measurement:

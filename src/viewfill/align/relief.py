@@ -121,7 +121,7 @@ def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief
     scale = homogeneous(grid) @ plate.view_from_canvas[2]
     guess = sample(inverse_depth, transform(map_from_view @ plate.view_from_canvas, grid)) * scale / scale.mean()
     prior, _ = _rescaled(Measurement(guess.astype(np.float32), plate.sight.valid.astype(np.float32)), relief.measured)
-    return relief.refitted(Measurement(prior.parallax, prior.weight * 0.1), site.budget.rounds)
+    return relief.refitted(Measurement(prior.parallax, prior.weight * 0.5), site.budget.rounds)
 
 
 def _measured(rig: Rig, budget: Budget) -> Measurement:

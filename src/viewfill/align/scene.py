@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from operator import methodcaller
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -16,8 +17,11 @@ from viewfill.arrays import Mask
 from viewfill.images import Picture, Reference
 from viewfill.threads import each
 
-# Features are sought at these sizes in turn, until enough match: the first costs a tenth of the last.
-SEARCH_SIDES = (256, 480, 800)
+UNRELATED = "too few of its features match the photo"
+# Features are sought at each size in turn until so many match. The first size costs a tenth of the last.
+Search: TypeAlias = tuple[tuple[int, int], ...]
+THOROUGH: Search = ((256, 40), (480, 40), (800, 0))
+QUICK: Search = ((160, 20), (256, 15), (480, 0))
 _PLENTY = 40
 _FEWEST = 10
 
@@ -53,28 +57,25 @@ class Scene:
         related = any(self.matches(index, frame) is not None for frame in self.frames[index])
         return None if related else UNRELATED
 
-    def matches(self, index: int, frame: View, hole: Mask | None = None) -> Matches | None:
+    def matches(self, index: int, frame: View, hole: Mask | None = None, search: Search = THOROUGH) -> Matches | None:
         """Matches from a frame of that reference to the photo outside `hole`; None if they show different scenes."""
         points = self.references[index].points
-        found = find_matches(self.view, frame, hole)
+        found = find_matches(self.view, frame, hole, search)
         if points is None:
             return found
         return _guided(Matches(points[:, :2].astype(float), points[:, 2:].astype(float)), found, max(frame.size) / 20)
 
 
-UNRELATED = "too few of its features match the photo"
-
-
-def find_matches(fixed: View, moving: View, ignore: Mask | None = None) -> Matches | None:
+def find_matches(fixed: View, moving: View, ignore: Mask | None = None, search: Search = THOROUGH) -> Matches | None:
     """Matches between two views, outside `ignore` in the first; None if no geometry holds them together."""
     best, support = None, _FEWEST - 1
-    for side in SEARCH_SIDES:
+    for side, enough in search:
         ours, theirs = each(methodcaller("features", side), (fixed, moving))
         found = match(ours if ignore is None else ours[~at_points(ignore, ours.points)], theirs)
         plane = fit_plane(found, max(fixed.size) / 40)
         if plane is not None and plane[1].sum() > support:
             best, support = found, plane[1].sum()
-        if support >= _PLENTY:
+        if support >= enough:
             break
     return best
 

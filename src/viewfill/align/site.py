@@ -8,6 +8,7 @@ import numpy as np
 
 from viewfill.align.projection import pixel_grid, transform
 from viewfill.align.sampling import sample
+from viewfill.align.scene import QUICK, THOROUGH, Search
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box, fitted, size_of
@@ -24,11 +25,12 @@ class Budget:
     rounds: int  # of fitting the surface
     stereo: bool  # whether depth is measured at every pixel, or only at matches
     views: int  # how many to align at a time
+    search: Search = THOROUGH
 
 
 BUDGETS = {
     "best": Budget(260e3, 65e3, 300e3, 11, 6, stereo=True, views=4),
-    "fast": Budget(90e3, 16e3, 50e3, 8, 3, stereo=False, views=1),
+    "fast": Budget(65e3, 16e3, 40e3, 9, 3, stereo=False, views=1, search=QUICK),
 }
 # For jobs that compare the whole of the photo with its references.
 WHOLE_PICTURE = {

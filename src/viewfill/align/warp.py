@@ -26,6 +26,11 @@ class Warp:
     blocked: Mask  # behind an obstacle
     doubt: Array  # roughly how many pixels out of place each pixel may be
 
+    @property
+    def visible(self) -> Sight:
+        """All that the view shows of the canvas, whether or not it may be copied."""
+        return Sight(self.sight.rgb, self.view.shows(self.positions) & ~self.torn)
+
     def blocking(self, obstacles: Mask) -> "Warp":
         return replace(self, sight=self.sight.without(obstacles), blocked=self.blocked | obstacles)
 

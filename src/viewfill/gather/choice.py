@@ -12,9 +12,9 @@ from viewfill.align.view import Sight
 from viewfill.align.warp import Warp
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import fitted
-from viewfill.filters import blur, dilate, gradients, local_mean, resize
-from viewfill.gather.difference import difference, lit_like
-from viewfill.gather.palette import colour_bins, palette, strangeness
+from viewfill.filters import blur, dilate, erode, gradients, local_mean, resize
+from viewfill.gather.difference import difference, lit_like, ownership
+from viewfill.gather.palette import colour_bins, palette
 from viewfill.gather.sources import Source
 
 NO_VIEW = -1
@@ -76,16 +76,19 @@ def _cost(canvas: Canvas, photo: Sight, warp: Warp, sight: Sight) -> Array:
 
 
 def _dissent(photo: Sight, sights: Sequence[Sight], apart: Array) -> Array:
-    """A cost for being the odd one out; between just two, for having the colours that the scene lacks."""
+    """A cost for showing what no other view does, and a high one where that has the look of a thing in the way."""
     valid = np.array([sight.valid for sight in sights])
-    rarity = strangeness(palette(colour_bins(photo.rgb), photo.valid))
+    scene = palette(colour_bins(photo.rgb), photo.valid)
     costs = np.zeros(valid.shape, np.float32)
     for index, sight in enumerate(sights):
         others = valid & sight.valid
         others[index] = False
-        nearest = np.where(others, apart[index], 255).min(0) * others.any(0)
-        alone = np.clip((blur(nearest, 1.5) - 5) / 20, 0, 1)
-        costs[index] = alone * (1 + 0.5 * blur(rarity[colour_bins(sight.rgb)], 1.5))
+        gaps = np.where(others, apart[index], 255)
+        nearest = blur(gaps.min(0) * others.any(0), 1.5)
+        rival = np.take_along_axis(np.array([each.rgb for each in sights]), gaps.argmin(0)[None, ..., None], 0)[0]
+        count, parts = cv2.connectedComponents(dilate(erode(nearest > 25, 2), 2).view(np.uint8))
+        in_the_way = (ownership(parts, count, sight.rgb, rival, others.any(0), scene) > 0.35)[parts] & (parts > 0)
+        costs[index] = 3 * np.clip((nearest - 5) / 20, 0, 1) + 5 * dilate(in_the_way, 6)
     return costs
 
 

@@ -9,6 +9,7 @@ from viewfill.blend.colour import fit_colour
 from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
 from viewfill.filters import blur, cauchy, erode, local_mean, resize
+from viewfill.gather.palette import colour_bins, strangeness
 
 
 def relit(sight: Sight, colour_map: Array) -> Sight:
@@ -42,6 +43,13 @@ def agreement(photo: Sight, sight: Sight) -> float:
     return float(((a * b).sum() + bare) / (np.sqrt((a * a).sum() * (b * b).sum()) + bare))
 
 
+def in_shadow(sight: Sight, model: Sight) -> Array:
+    """The colours of `sight`, dimmed wherever `model` is darker, as a shadow in `model` would dim them."""
+    shared = sight.valid & model.valid
+    light = (local_mean(model.grey, shared, 2) + 1) / (local_mean(sight.grey, shared, 2) + 1)
+    return (sight.rgb * light.clip(0.3, 1)[..., None]).astype(np.uint8)
+
+
 def excess(rgb: Array, other: Array, slack: int = 1) -> Array:
     """By how many levels each pixel lies outside the colours that `other` has within `slack` pixels of it."""
     window = np.ones((2 * slack + 1,) * 2, np.uint8)
@@ -71,6 +79,17 @@ def standing_out(rgb: Array, background: Sight) -> Array:
 def edge_strength(rgb: Array) -> Array:
     red, green, blue = cv2.split(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     return cv2.max(cv2.max(red, green), blue).astype(np.float32)
+
+
+def ownership(parts: Array, count: int, ours: Array, theirs: Array, comparable: Mask, scene: Array) -> Array:
+    """For each numbered part where two pictures differ, the evidence that the odd thing is in `ours`.
+
+    That is its outline, and colours foreign to the palette `scene`. Above about 0.3, it is more than chance.
+    """
+    rarity = strangeness(scene)
+    foreign = np.bincount(parts.ravel(), (rarity[colour_bins(ours)] - rarity[colour_bins(theirs)]).ravel(), count)
+    areas = np.maximum(np.bincount(parts.ravel(), minlength=count), 1)
+    return np.log(outline_ratio(parts, count, ours, theirs, comparable)) + 0.25 * foreign / areas
 
 
 def outline_ratio(parts: Array, count: int, ours: Array, theirs: Array, comparable: Mask) -> Array:

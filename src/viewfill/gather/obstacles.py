@@ -9,7 +9,7 @@ from viewfill.align.view import Sight
 from viewfill.arrays import Array, Mask
 from viewfill.filters import dilate, distance_to, erode, resize
 from viewfill.gather.cut import attached, cut_out
-from viewfill.gather.difference import difference, excess, lit_like, outline_ratio
+from viewfill.gather.difference import difference, excess, in_shadow, lit_like, ownership
 from viewfill.gather.lookalike import locate
 from viewfill.gather.palette import colour_bins, odds, palette
 
@@ -42,7 +42,7 @@ def find_obstacles(relief: Relief, hole: Mask) -> Mask:
     elif _colours_recur(thing_colours, look, palette(bins, plate.valid & ~explained)):
         # Found by colour alone, a thing lacks its dull parts and the shadow at its foot.
         evidence, slack = np.clip(look[bins] - 0.7, -1, 2), 0.08
-    intruders = _intruders(plate.rgb, photo.rgb, comparable, behind_hole, noise)
+    intruders = _intruders(plate, photo, behind_hole, noise, scene_colours)
     if intruders.any():
         evidence = np.maximum(
             evidence, _intruder_evidence(intruders, odds(palette(bins, intruders), scene_colours)[bins])
@@ -77,12 +77,15 @@ def _colours_recur(thing: Array, look: Array, unexplained: Array) -> bool:
     return bool(telling.sum() > 0.15 * thing.sum() and recurring > 0.5 * telling.sum())
 
 
-def _intruders(plate: Array, photo: Array, comparable: Mask, behind_hole: Mask, noise: float) -> Mask:
+def _intruders(plate: Sight, photo: Sight, behind_hole: Mask, noise: float, scene: Array) -> Mask:
     """What the plate shows beside the hole and the photo does not, if it reaches the hole."""
-    odd = comparable & (excess(plate, photo, 2) > 20 + 4 * noise)
+    comparable = plate.valid & photo.valid
+    odd = comparable & (
+        np.minimum(excess(plate.rgb, photo.rgb, 2), excess(in_shadow(plate, photo), photo.rgb, 2)) > 20 + 4 * noise
+    )
     odd = attached(dilate(erode(dilate(odd, 1), 2), 1), dilate(behind_hole, 3))
     count, parts, stats, _ = cv2.connectedComponentsWithStats(odd.view(np.uint8))
-    in_plate = outline_ratio(parts, count, plate, photo, comparable) > 1.3
+    in_plate = ownership(parts, count, plate.rgb, photo.rgb, comparable, scene) > 0.35
     return odd & (in_plate & (stats[:, cv2.CC_STAT_AREA] > 30))[parts]
 
 

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from viewfill.arrays import Array, Mask
+from viewfill.filters import spread_counts
 
 _SHAPE = (12, 24, 24)  # lightness counts for less, because it changes most between views
 _TO_BINS = np.array([[12 / 256, 0, 0, -0.5], [0, 1 / 6, 0, 12 - 128 / 6], [0, 0, 1 / 6, 12 - 128 / 6]])
@@ -19,7 +19,7 @@ def colour_bins(rgb: Array) -> Array:
 def palette(bins: Array, where: Mask) -> Array:
     """How many pixels of `where` have each colour, spread a little to the colours beside it."""
     counts = np.bincount(bins[where], minlength=np.prod(_SHAPE)).astype(np.float32)
-    return gaussian_filter(counts.reshape(_SHAPE), 0.55, truncate=2).ravel()
+    return spread_counts(counts.reshape(_SHAPE), 0.2).ravel() / 1.4**3
 
 
 def strangeness(counts: Array) -> Array:

@@ -42,6 +42,7 @@ def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -
         np.copyto(ours[box.slices], comparison.evidence_in_photo(box), where=dilate(part, 2))
 
     whole, cores = np.full_like(ours, -1), np.zeros_like(odd)
+    frame = np.pad(np.zeros_like(odd)[2:-2, 2:-2], 2, constant_values=True)
     for box, part in parts_of(cut_out(facets, ours, _COHESION)):
         if keep is not None and keep[box.slices][part].mean() > 0.5:
             continue
@@ -49,7 +50,8 @@ def find_passers(canvas: Canvas, sources: Sequence[Source], keep: Mask | None) -
         if odds_of_passing < _DOUBTFUL or np.mean([_stands_still(canvas, box, part, s.relief) for s in sources]) >= 0.5:
             continue
         whole[box.slices] = np.maximum(whole[box.slices], comparison.evidence_of_whole(box, part))
-        cores[box.slices] |= part & (odds_of_passing > 0)
+        # At the frame, depth is least sure and only half of the outline can be checked.
+        cores[box.slices] |= part & (odds_of_passing > 1.5 * (part & frame[box.slices]).any())
     things = attached(cut_out(facets, whole, _COHESION), cores)
     if things.any():
         things |= find_shadows(photo, things, comparison.sights, only_darker=True)

@@ -39,7 +39,7 @@ def find_shadows(photo: Sight, thing: Mask, sights: Sequence[Sight], only_darker
     # Something that only a reference shows differs too, but its outline is there and not here.
     ours = (
         np.max([outline_ratio(parts, count, photo.rgb, sight.rgb, outside.valid & sight.valid) for sight in sights], 0)
-        > 0.95
+        > 0.7
     )
     plausible = np.bincount(parts.ravel()) < (1 if only_darker else 6) * thing.sum()
     return dilate((attached & ours & plausible)[parts] & (parts > 0), 3) & ~thing

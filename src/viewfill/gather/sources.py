@@ -16,6 +16,7 @@ from viewfill.arrays import Array
 from viewfill.gather.difference import agreement, lit_like
 from viewfill.gather.obstacles import find_obstacles
 from viewfill.gather.ranking import rank
+from viewfill.gather.trust import distrusted
 from viewfill.outcome import ReferenceFit
 from viewfill.threads import each
 
@@ -82,7 +83,7 @@ def _in_order(scene: Scene, site: Site) -> list[_Candidate]:
 
 def _survey(scene: Scene, site: Site, candidate: _Candidate) -> _Candidate:
     reference = scene.references[candidate.index]
-    matches = scene.matches(candidate.index, candidate.view, site.hole)
+    matches = scene.matches(candidate.index, candidate.view, site.hole, site.budget.search)
     relief = survey(site, candidate.view, matches) if matches else None
     candidate = replace(candidate, matches=len(matches or ()))
     if relief is None:
@@ -109,6 +110,8 @@ def _align(
     warp = warp_onto(canvas, relief)
     shared = canvas.photo.valid & warp.sight.valid
     errors = np.abs(lit_like(warp.sight, canvas.photo).grey - canvas.photo.grey)[shared]
+    if canvas.hole.any():
+        warp = distrusted(canvas, warp)
     return Source(candidate.index, relief, warp, float(errors.mean()) if len(errors) else 255.0)
 
 

@@ -45,7 +45,7 @@ class Server(uvicorn.Server):
     def warm_up(self) -> None:
         """Fill the demo in the background, so that the user's first fill does not wait for kernels to compile."""
         task = Task()
-        self._workers.submit(task, lambda: Shelf(Limits()).open_demo().fill(task, Options(effort="fast")))
+        self._workers.submit(task, lambda: Shelf(Limits()).open_demo().fill(task, Options()))
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         super().run([self._listener])

@@ -1,0 +1,33 @@
+"""Where the photo contradicts a warp at the rim, a guess is nearer the truth than the warp is."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from viewfill.align.site import Canvas
+from viewfill.align.warp import Warp
+from viewfill.blend.membrane import membrane
+from viewfill.boxes import fitted
+from viewfill.filters import dilate, local_mean, resize
+from viewfill.gather.difference import difference, in_shadow, lit_like, standing_out
+
+
+def distrusted(canvas: Canvas, warp: Warp) -> Warp:
+    """`warp`, no longer valid in the parts of the hole whose nearest rim it gets wrong."""
+    size = fitted(canvas.size, 15e3)
+    # The first pixels outside a tight mask still show the thing.
+    photo = canvas.photo.resized(size).without(dilate(resize(canvas.hole, size), 1))
+    sight = lit_like(warp.sight.resized(size), photo)
+    shared = photo.valid & sight.valid
+    # A shadow in the photo is no fault of the warp's.
+    shaded = in_shadow(sight, photo)
+    misfit = local_mean(np.minimum(difference(photo.rgb, sight.rgb), difference(photo.rgb, shaded)) ** 2, shared, 2)
+    variance = local_mean((photo.grey - local_mean(photo.grey, photo.valid, 4)) ** 2, photo.valid, 3)
+    contradiction = misfit / (misfit + variance + 15**2)
+    if not (contradiction[shared] > 0.5).any():
+        return warp
+    # It takes less contradiction to refuse what looks out of place too.
+    inside = membrane(contradiction[..., None], shared)[..., 0]
+    wrong = inside * (1 + 0.4 * standing_out(sight.rgb, photo).clip(0, 3)) > 0.4
+    wrong = resize(dilate(wrong & ~shared, 1) | wrong, canvas.size)
+    return replace(warp, sight=warp.sight.without(wrong))

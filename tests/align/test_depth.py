@@ -1,0 +1,65 @@
+"""Stereo, the surface fitted to it, and the mesh that corrects both."""
+
+import cv2
+import numpy as np
+from skimage import data
+from worlds import box, photograph, wall
+
+from viewfill.align import Scene
+from viewfill.align.measurement import Measurement
+from viewfill.align.mesh import correct
+from viewfill.align.projection import pixel_grid, transform
+from viewfill.align.relief import survey
+from viewfill.align.site import BUDGETS, Site, find_sites
+from viewfill.align.stereo import _smooth_and_choose
+from viewfill.align.surface import Surface
+from viewfill.align.view import Sight, View
+from viewfill.images import Reference, load_picture
+
+EVERYWHERE = np.ones((300, 400), bool)
+
+
+def test_semi_global_matching_against_the_plain_recurrence():
+    costs = np.random.default_rng(0).integers(0, 80, (7, 9, 16), np.uint8)
+    jumps = np.abs(np.subtract.outer(np.arange(16), np.arange(16)))
+    penalty, totals = np.select([jumps == 0, jumps == 1], [0, 5], 30), np.zeros(costs.shape, int)
+    for turns in range(4):
+        path, turned = np.zeros(np.rot90(costs, turns).shape[1:], int), np.rot90(totals, turns)
+        for line, cost in enumerate(np.rot90(costs, turns)):
+            path = cost + (path[:, None, :] + penalty).min(2) - path.min(1, keepdims=True)
+            turned[line] += path
+    assert (_smooth_and_choose(costs, 5, 30)[0] == totals.argmin(2)).all()
+
+
+def test_the_relief_of_the_motorcycle_matches_its_measured_disparity():
+    left, right, disparity = data.stereo_motorcycle()
+    scene = Scene(load_picture(left), [Reference("right", (load_picture(right),))])
+    view = scene.frames[0][0]
+    relief = survey(Site.whole(scene.view, None, BUDGETS["best"]), view, scene.matches(0, view))
+    in_left = transform(relief.rig.host.view_from_canvas, relief.landing)
+    in_right = transform(relief.rig.plate.view_from_canvas, pixel_grid(relief.rig.plate.sight.size))
+    truth = cv2.remap(disparity, in_left, None, cv2.INTER_NEAREST, borderValue=np.inf)
+    known = np.isfinite(truth) & (relief.measured.weight > 0.1)
+    assert np.median(np.abs((in_left - in_right)[..., 0] - truth)[known]) < 1
+    assert np.corrcoef(relief.parallax[known], truth[known])[0, 1] > 0.3  # nearer is larger
+
+
+def test_a_plane_is_carried_flat_across_a_gap_despite_outliers():
+    x, y = np.moveaxis(pixel_grid((400, 300)), 2, 0)
+    plane, gap = 0.01 * x - 0.02 * y + 1, box(150, 100, 90, 110)
+    noisy = np.where(np.random.default_rng(0).random(plane.shape) < 0.1, 30, plane)
+    surface = Surface(Sight(photograph([wall()]), EVERYWHERE), 11)
+    assert np.abs(surface.fit(Measurement(noisy, ~gap * np.float32(1)), 6) - plane)[gap].max() < 0.3
+
+
+def test_the_mesh_carries_a_smooth_shift_into_the_hole():
+    photo, grid, hole = photograph([wall()]), pixel_grid((400, 300)), box(170, 110, 60, 80)
+    shift = ((1.5, -1) + (grid - (200, 150)) @ [[0.002, 0.004], [-0.004, 0.002]]).astype(np.float32)
+    coarse = cv2.remap(photo, grid - shift, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    assert np.abs(correct(Sight(photo, ~hole), Sight(coarse, EVERYWHERE)) - shift)[hole].max() < 0.25
+
+
+def test_near_holes_share_a_site_and_far_ones_do_not():
+    hole = box(10, 10, 20, 20) | box(40, 20, 20, 20) | box(300, 200, 30, 30)
+    sites = find_sites(View(load_picture(photograph([wall()]))), hole, BUDGETS["best"])
+    assert sorted(site.box for site in sites) == [(10, 10, 60, 40), (300, 200, 330, 230)]
