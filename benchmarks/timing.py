@@ -95,7 +95,7 @@ def http_fill(megapixels, shape):
 
     from viewfill.web.server import Server
 
-    server = Server("127.0.0.1", 0)
+    server = Server("127.0.0.1", 0, None)
     threading.Thread(target=server.run, daemon=True).start()
     address = server.link() + "api/fill"
     parts = dict(zip(("photo", "mask", "references"), files(megapixels, shape), strict=True))

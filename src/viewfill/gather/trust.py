@@ -23,11 +23,12 @@ def distrusted(canvas: Canvas, warp: Warp) -> Warp:
     shaded = in_shadow(sight, photo)
     misfit = local_mean(np.minimum(difference(photo.rgb, sight.rgb), difference(photo.rgb, shaded)) ** 2, shared, 2)
     variance = local_mean((photo.grey - local_mean(photo.grey, photo.valid, 4)) ** 2, photo.valid, 3)
-    contradiction = misfit / (misfit + variance + 15**2)
+    # A guess is only good where the photo is plain, and a shifted edge is better than an invented one.
+    contradiction = misfit / (misfit + 4 * variance + 15**2)
     if not (contradiction[shared] > 0.5).any():
         return warp
     # It takes less contradiction to refuse what looks out of place too.
     inside = membrane(contradiction[..., None], shared)[..., 0]
-    wrong = inside * (1 + 0.4 * standing_out(sight.rgb, photo).clip(0, 3)) > 0.4
+    wrong = inside * (1 + 0.4 * standing_out(sight.rgb, photo).clip(0, 3)) > 0.55
     wrong = resize(dilate(wrong & ~shared, 1) | wrong, canvas.size)
     return replace(warp, sight=warp.sight.without(wrong))
