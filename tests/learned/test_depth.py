@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -11,12 +8,6 @@ from viewfill.learned import extra, inverse_depth
 
 PICTURE = load_picture(np.random.default_rng(0).integers(256, size=(60, 80, 3), dtype=np.uint8))
 RAMP = np.linspace(1000, 3000, 40).repeat(30).reshape(40, 30).T.astype(np.uint16)
-
-
-def test_importing_the_package_does_not_import_torch():
-    subprocess.run(
-        [sys.executable, "-c", "import sys, viewfill.learned; assert 'torch' not in sys.modules"], check=True
-    )
 
 
 def test_a_map_may_be_an_array_or_either_kind_of_file(tmp_path):

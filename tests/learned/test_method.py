@@ -20,7 +20,7 @@ from viewfill.learned import fill_3dfill
 from viewfill.learned.method import Modules, fill
 from viewfill.learned.networks import InpaintNet
 from viewfill.learned.networks.inpaint import sample_latent
-from viewfill.learned.weights import SHIPPED
+from viewfill.learned.stored import SHIPPED
 from viewfill.options import Options
 
 SIDE = 192
@@ -116,4 +116,4 @@ def test_bad_weights_are_refused(tmp_path, spoil, message):
 
 
 def test_the_shipped_weights_are_small():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 15e6
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 15e6

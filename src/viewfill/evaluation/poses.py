@@ -15,8 +15,8 @@ from viewfill.images import load_picture
 from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
 from viewfill.learned.geometry import grid, in_frame
 from viewfill.learned.pair import Pair, make_pair
+from viewfill.learned.stored import SHIPPED
 from viewfill.learned.tensors import to_tensor
-from viewfill.learned.weights import SHIPPED
 from viewfill.options import Options
 
 _PIXELS = 256  # in one unit of a picture 512 wide

@@ -125,7 +125,7 @@ def _furniture(rng: np.random.Generator, low: Array, high: Array) -> list[Array]
 
 def _texture(rng: np.random.Generator, photos: Sequence[Array], contrast: float) -> Array:
     if photos and rng.random() < 0.65:
-        photo = photos[rng.integers(len(photos))]
+        photo = photos[int(rng.integers(len(photos)))]
         cut = max(int(min(photo.shape[:2]) * rng.uniform(0.15, 0.6)), 1)
         top, left = (rng.integers(length - cut + 1) for length in photo.shape[:2])
         pattern = to_float(resize(photo[top : top + cut, left : left + cut], (_TILE, _TILE)))

@@ -12,7 +12,8 @@ from viewfill.learned.depth import is_map, is_own
 from viewfill.learned.depth_models import load_backbone, load_head, load_model
 from viewfill.learned.method import Modules, fill
 from viewfill.learned.pair import Pair, lenses_of, make_pair
-from viewfill.learned.weights import SHIPPED, count_parameters, load_network
+from viewfill.learned.stored import SHIPPED
+from viewfill.learned.weights import count_parameters, load_network
 from viewfill.options import Options
 
 _WHOLE = Modules(rejection=False)  # rejecting a badly aligned reference would hide what an ablation costs

@@ -12,8 +12,9 @@ from torch import Tensor
 from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.filters import resize
+from viewfill.learned.stored import SHIPPED
 from viewfill.learned.tensors import has_fast_bfloat16, standardised, to_tensor
-from viewfill.learned.weights import SHIPPED, Network, find_network, load_network
+from viewfill.learned.weights import Network, find_network, load_network
 
 _loading = threading.Lock()  # transformers changes torch's default type while it builds a model
 

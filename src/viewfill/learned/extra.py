@@ -7,7 +7,7 @@ from viewfill.errors import InputError
 _MODULES = ("torch", "transformers", "safetensors", "accelerate", "tensorboard", "onnx", "onnxruntime")
 
 
-def require_extra(purpose: str) -> None:
+def require_extra(purpose: str, modules: tuple[str, ...] = _MODULES) -> None:
     """Say how to install what `purpose` needs, rather than fail on an import."""
-    if missing := [name for name in _MODULES if find_spec(name) is None]:
+    if missing := [name for name in modules if find_spec(name) is None]:
         raise InputError(f"{purpose} needs {missing[0]}, which is not installed. Run: pip install 'viewfill[train]'")

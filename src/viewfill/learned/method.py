@@ -14,11 +14,11 @@ from viewfill.boxes import Box
 from viewfill.images import Picture
 from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
 from viewfill.learned.pair import Pair, make_pair
-from viewfill.learned.refinement import pasted, refined
-from viewfill.learned.weights import SHIPPED, load_network
+from viewfill.learned.refinement import context_of, pasted, refined
+from viewfill.learned.stored import SHIPPED
+from viewfill.learned.weights import load_network
 from viewfill.options import Options
 
-_MARGIN = 1 / 12  # of the long side: the context that refinement sees round the hole
 _LEAST_LIKENESS = 0.42  # polishing brings an unrelated picture up to about 0.4
 _POINTS_AT_ONCE = 500_000
 
@@ -64,13 +64,13 @@ def fill(
         alignment = align_2d(pair, alignment, weights, options.polish)
 
     report("refining", 0.8)
-    box = Box.around(hole).grown(max(_MARGIN * max(photo.size), 2)) & Box.of_size(photo.size)
+    box = context_of(hole)
     aligned, valid = _aligned(alignment, photo, reference, box)
     valid &= not modules.rejection or _is_related(pair, alignment, weights, options.polish)
     inside = hole[box.slices]
     filled, trust = pasted(to_float(photo.colours[box.slices]), aligned, inside, valid, modules.seamless)
     if modules.inpaint:
-        filled = refined(load_network("inpaint", weights), filled, inside, trust, options.seed)
+        filled = refined(load_network("inpaint", weights).on_arrays, filled, inside, trust, options.seed)
     layer, seen = photo.colours.copy(), np.zeros_like(hole)
     layer[box.slices][inside], seen[box.slices] = from_float(filled[inside], layer.dtype), inside & valid
     return Filled(layer, seen, float(trust[inside].mean().clip(0, 1)), trust, box)
@@ -78,11 +78,11 @@ def fill(
 
 def _aligned(alignment: Alignment, photo: Picture, reference: Picture, box: Box) -> tuple[Array, Mask]:
     """I_fine over `box` at full resolution, in one sampling of the reference through both warps, and M_valid."""
-    points = (2 * (pixel_grid(box.size) + np.float32(box[:2])) + 1) / np.float32(photo.size) - 1
+    points = (2 * (pixel_grid(box.size) + np.array(box[:2], np.float32)) + 1) / np.array(photo.size, np.float32) - 1
     parts = torch.from_numpy(points).view(1, -1, 2).split(_POINTS_AT_ONCE, 1)
     landing = torch.cat([alignment.landing(part) for part in parts], 1).view(points.shape).nan_to_num(9).numpy()
     valid = (np.abs(landing[..., 0]) < 1) & (np.abs(landing[..., 1]) < 1)
-    positions = ((landing.clip(-1, 1) + 1) * np.float32(reference.size) - 1) / 2
+    positions = ((landing.clip(-1, 1) + 1) * np.array(reference.size, np.float32) - 1) / 2
     if reference.alpha is not None:
         valid &= ~sample(reference.alpha < white(reference.alpha.dtype) / 2, positions)
     return to_float(sample(reference.colours, positions, cv2.INTER_CUBIC)), valid

@@ -7,16 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewfill.arrays import Array, Mask, from_float, to_float, white
-from viewfill.blend.membrane import membrane
+from viewfill.arrays import Mask, from_float, to_float, white
 from viewfill.filters import resize
 from viewfill.images import Picture, load_picture
 from viewfill.learned.depth import estimate_depth, is_map
 from viewfill.learned.geometry import lens
+from viewfill.learned.refinement import WORKING_SIDE, smoothly_filled
 from viewfill.learned.tensors import to_tensor
 from viewfill.options import Options
 
-WORKING_SIDE = 512
 _DEPTH_SIDE = 128
 
 
@@ -62,10 +61,6 @@ def lenses_of(photo: Picture, reference: Picture, focal: float | None) -> Tensor
     focal = focal or photo.focal
     borrowed = focal and focal * max(reference.size) / max(photo.size)
     return torch.stack([lens(photo.size, focal), lens(reference.size, reference.focal or borrowed)])[None]
-
-
-def smoothly_filled(values: Array, known: Mask) -> Array:
-    return np.where(known[..., None], values, membrane(values, known))
 
 
 def _opaque(picture: Picture, size: tuple[int, int]) -> Mask:

@@ -1,18 +1,28 @@
 """The image refinement module: a seamless paste, then InpaintNet. Both are worked out small, then enlarged."""
 
-import numpy as np
-import torch
-from torch.nn import functional
+from collections.abc import Callable
 
-from viewfill.arrays import Array, Mask
+import numpy as np
+
+from viewfill.arrays import Array, Mask, to_float
 from viewfill.blend.membrane import membrane
-from viewfill.boxes import scaled, size_of
+from viewfill.boxes import Box, scaled, size_of
 from viewfill.filters import blur, cauchy, resize
 from viewfill.images import to_rgb8
-from viewfill.learned.networks.inpaint import STRIDE, sample_latent
-from viewfill.learned.pair import WORKING_SIDE, smoothly_filled
-from viewfill.learned.tensors import to_array, to_tensor
-from viewfill.learned.weights import Network
+from viewfill.learned.latent import STRIDE, latent_shape
+
+WORKING_SIDE = 512
+_MARGIN = 1 / 12  # of the long side
+
+
+def context_of(hole: Mask) -> Box:
+    """The part of the picture that refinement looks at."""
+    return Box.around(hole).grown(max(_MARGIN * max(hole.shape), 2)) & Box.of_size(size_of(hole))
+
+
+def trust_of(hole: Mask, seen: Mask, confidence: float) -> Array:
+    """The trust map of a method that gives one confidence for all that it copied."""
+    return np.where(hole, seen * confidence, 1).astype(np.float32)
 
 
 def pasted(photo: Array, aligned: Array, hole: Mask, valid: Mask, seamless: bool) -> tuple[Array, Array]:
@@ -31,19 +41,23 @@ def pasted(photo: Array, aligned: Array, hole: Mask, valid: Mask, seamless: bool
     return filled, np.where(hole, expected * valid, 1).astype(np.float32)
 
 
-def refined(network: Network, filled: Array, hole: Mask, trust: Array, seed: int) -> Array:
+def refined(network: Callable[..., Array], filled: Array, hole: Mask, trust: Array, seed: int) -> Array:
     """Eq. 7: `filled`, which is float grey, RGB or CMYK, with InpaintNet's picture in the hole."""
     width, height = small = _working_size(hole)
-    planes = to_rgb8(resize(filled, small)), resize(hole, small), resize(trust, small)
-    padding = 0, -width % STRIDE, 0, -height % STRIDE
-    rgb, *masks = (functional.pad(to_tensor(plane), padding, "replicate") for plane in planes)
-    generated = network(rgb, *masks, sample_latent(rgb, torch.Generator().manual_seed(seed)))
-    change = resize(to_array(generated - rgb)[:height, :width], size_of(hole))
+    planes = np.dstack([to_float(to_rgb8(resize(filled, small))), resize(hole, small), resize(trust, small)])
+    batch = np.pad(planes, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge").transpose(2, 0, 1)[None]
+    latent = np.random.default_rng(seed).standard_normal(latent_shape(batch.shape), np.float32)
+    generated = network(*np.split(batch, (3, 4), 1), latent)
+    change = resize((generated - batch[:, :3])[0, :, :height, :width].transpose(1, 2, 0), size_of(hole))
     if filled.shape[2] == 1:
         change = change.mean(2, keepdims=True)
     elif filled.shape[2] == 4:  # more light is less of each coloured ink
         change = np.dstack([-change, np.zeros_like(trust)])
     return filled + change * hole[..., None]
+
+
+def smoothly_filled(values: Array, known: Mask) -> Array:
+    return np.where(known[..., None], values, membrane(values, known))
 
 
 def _working_size(mask: Mask) -> tuple[int, int]:

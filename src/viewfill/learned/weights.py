@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,12 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.learned.networks import DepthHead, InpaintNet, Pose2DNet, Pose3DNet
+from viewfill.learned.stored import FORMAT, OnnxNetwork, settings_in
 from viewfill.outputs import write_file
 
-FORMAT = "1"
-SHIPPED = Path(__file__).parent / "trained"
 NETWORKS: dict[str, Any] = {"depth": DepthHead, "pose3d": Pose3DNet, "pose2d": Pose2DNet, "inpaint": InpaintNet}
 
 
@@ -31,6 +31,9 @@ class Network:
     def __call__(self, *inputs: Tensor) -> Tensor:
         with torch.no_grad():
             return self.run(*inputs)
+
+    def on_arrays(self, *inputs: Array) -> Array:
+        return self(*map(torch.from_numpy, inputs)).numpy()
 
 
 def find_network(name: str, folder: Path) -> Path | None:
@@ -55,7 +58,7 @@ def load_trained(name: str, folder: Path) -> Any:
 def load_module(path: Path) -> Any:
     """The torch module in a safetensors file, ready for inference."""
     with safetensors.safe_open(path, "pt") as file:
-        module = NETWORKS[path.stem](**_settings(path, file.metadata() or {}))
+        module = NETWORKS[path.stem](**settings_in(path, file.metadata() or {}))
     module.load_state_dict(safetensors.torch.load_file(path))
     return module.eval().requires_grad_(False)
 
@@ -78,18 +81,12 @@ def count_parameters(module: torch.nn.Module) -> int:
 
 
 def load_onnx(content: bytes, path: Path) -> Network:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    network = OnnxNetwork(content, path)
 
     def run(*inputs: Tensor) -> Tensor:
-        feed = {slot.name: value.contiguous().numpy() for slot, value in zip(session.get_inputs(), inputs, strict=True)}
-        return torch.from_numpy(session.run(None, feed)[0])
+        return torch.from_numpy(network(*(value.numpy() for value in inputs)))
 
-    stored = session.get_modelmeta().custom_metadata_map
-    return Network(run, _settings(path, stored), int(stored["parameters"]))
+    return Network(run, network.settings, network.parameters)
 
 
 @functools.lru_cache(maxsize=8)  # read-only; the time in the key notices a file that was trained again
@@ -105,9 +102,3 @@ def _load(path: Path, modified: int) -> Network:
         raise InputError(
             f"{path}: this is damaged, or is not the {path.stem} network. Copy or train it again."
         ) from error
-
-
-def _settings(path: Path, stored: Mapping[str, str]) -> dict[str, Any]:
-    if (version := stored.get("viewfill_format")) != FORMAT:
-        raise InputError(f"{path}: its format is {version}, and this viewfill reads {FORMAT}. Train it again.")
-    return json.loads(stored["settings"])

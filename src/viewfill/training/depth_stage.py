@@ -31,7 +31,7 @@ def depth_stage(run: Run) -> Stage:
     config = load_backbone(name).config
     rows = schedule.side // config.patch_size
     head = DepthHead(backbone=name, side=schedule.side, channels=config.hidden_size, rows=rows, width=schedule.width)
-    return Stage(head, _Objective(head), items, partial(_example, run, head.settings))
+    return Stage(head, _Objective(head), items, partial(_example, run, head.settings), name)
 
 
 def cached_tokens(run: Run, settings: dict[str, Any], sample: Sample, view: str) -> Tensor:

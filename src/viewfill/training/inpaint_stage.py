@@ -16,6 +16,7 @@ from viewfill.images import load_picture
 from viewfill.learned.method import Modules, fill
 from viewfill.learned.networks import InpaintNet
 from viewfill.learned.networks.inpaint import sample_latent
+from viewfill.learned.refinement import trust_of
 from viewfill.learned.tensors import to_tensor
 from viewfill.learned.weights import load_trained
 from viewfill.options import Options
@@ -35,7 +36,7 @@ def inpaint_stage(run: Run) -> Stage:
     sizes = list(HOLE_AREAS)
     items = [(sample, view, sizes[number % len(sizes)]) for number, (sample, view) in enumerate(pairs)]
     cache = run.cache("fills", preset.fills, preset.polish, run.depth, after=["depth", "pose3d", "pose2d"])
-    return Stage(network, objective, items, _Fills(run, cache), critic)
+    return Stage(network, objective, items, _Fills(run, cache), (preset.lambdas, preset.trunk, preset.fills), critic)
 
 
 class PatchGAN(nn.Sequential):
@@ -74,7 +75,7 @@ class _Fills:
         if preset.fills == "auto":
             result = viewfill.fill(blanked, hole, [reference], grow=0)
             box, filled = Box.of_size(hole.shape[::-1]), result.image
-            trust = np.where(hole, (result.source > 0) * result.confidence, 1)
+            trust = trust_of(hole, result.source > 0, result.confidence)
         else:
             focal = sample.focal and sample.focal * len(truth)
             options = Options(weights=self.run.folder, depth=self.run.depth, polish=preset.polish, focal=focal)

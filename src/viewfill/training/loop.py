@@ -46,7 +46,7 @@ def train_stage(name: StageName, stage: Stage, run: Run, pace: Pace, accelerator
     stage.objective.to(accelerator.device)
     optimiser = torch.optim.Adam([{"params": module.parameters()} for module in trained], betas=(0.9, 0.999))
     checkpoint = run.folder / "checkpoints" / f"{name}.safetensors"
-    recipe = f"{schedule}, {len(stage.items)} items, {steps} steps, seed {pace.seed}"
+    recipe = f"{schedule}, {stage.recipe}, {len(stage.items)} items, {steps} steps, seed {pace.seed}"
     done = resume(checkpoint, trained, optimiser, recipe)
     if done and leads:
         _log.info(f"{name}: resuming after step {done} of {steps}")

@@ -16,7 +16,13 @@ from viewfill.training.stage import Batch, Run, Stage, Verdict
 def pose3d_stage(run: Run) -> Stage:
     schedule = run.preset.pose3d
     network = Pose3DNet(side=schedule.side, width=schedule.width)
-    return Stage(network, _Objective3D(network, run.preset.supervision), run.pairs, Pairs(run, schedule.side))
+    return Stage(
+        network,
+        _Objective3D(network, run.preset.supervision),
+        run.pairs,
+        Pairs(run, schedule.side),
+        (run.preset.supervision, run.depth),
+    )
 
 
 def pose2d_stage(run: Run) -> Stage:
@@ -25,7 +31,7 @@ def pose2d_stage(run: Run) -> Stage:
     if first.settings["width"] == schedule.width:
         network.near.load_state_dict(first.near.state_dict())
     objective = _Objective2D(network, first, run.preset.supervision)
-    return Stage(network, objective, run.pairs, Pairs(run, first.settings["side"]))
+    return Stage(network, objective, run.pairs, Pairs(run, first.settings["side"]), (run.preset.supervision, run.depth))
 
 
 class _Objective3D(nn.Module):
@@ -61,7 +67,7 @@ class _Objective2D(nn.Module):
             coarse, valid = warped(both, torch.ones_like(hole), _landing(batch, pose), photo)
         (coarse_seen, coarse), surround = coarse.chunk(2, 1), surround_of(hole)
         pictures = torch.cat([batch["photo_seen"], coarse_seen])
-        estimate = self.network.estimate(pictures, torch.cat([1 - hole, valid]), surround, lenses[:, 0])
+        estimate = self.network.estimate(pictures, torch.cat([1 - hole, valid]), surround, lenses[:, 0], passes=1)
         fine, valid = warped(coarse, valid, coarse_from_fine(estimate.pose, lenses[:, 0], grid(photo)), photo)
         losses = {"eq4": photometric_loss(fine, photo, valid, surround)}
         if self.supervision:

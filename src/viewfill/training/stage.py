@@ -33,6 +33,7 @@ class Stage:
     objective: nn.Module  # holds the network, and maps a Batch to a Verdict
     items: Sequence[Any]  # one epoch
     example: Callable[[Any, np.random.Generator], Batch]  # one item, augmented, as a batch of one
+    recipe: object  # whatever else a checkpoint must share with the run that resumes it
     critic: nn.Module | None = None
 
 

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from viewfill.learned.latent import CHANNELS, latent_shape
 from viewfill.learned.networks.layers import Residual, halving, silent
 
-STRIDE = 16  # pictures' sides must be multiples of this
-LATENT_CHANNELS = 16
 _SOFTENINGS = 4
 
 
@@ -26,7 +25,7 @@ class InpaintNet(nn.Module):
                 *(nn.Sequential(halving(a, b), Residual(b, 1 + (b > 2 * width))) for a, b in pairwise(widths)),
             ]
         )
-        self.generator = nn.ModuleList(_Modulated(a, b) for a, b in pairwise([LATENT_CHANNELS, *widths[::-1]]))
+        self.generator = nn.ModuleList(_Modulated(a, b) for a, b in pairwise([CHANNELS, *widths[::-1]]))
         self.finish = silent(width, 3 + _SOFTENINGS)
 
     def forward(self, filled: Tensor, hole: Tensor, trust: Tensor, latent: Tensor) -> Tensor:
@@ -70,5 +69,4 @@ def _bands(pictures: Tensor) -> list[Tensor]:
 
 
 def sample_latent(like: Tensor, generator: torch.Generator | None = None) -> Tensor:
-    shape = len(like), LATENT_CHANNELS, like.shape[2] // STRIDE, like.shape[3] // STRIDE
-    return torch.randn(shape, generator=generator, device=like.device)
+    return torch.randn(latent_shape(like.shape), generator=generator, device=like.device)

@@ -13,6 +13,8 @@ from viewfill.learned.fitting import Guess, fit
 from viewfill.learned.geometry import coarse_from_fine, grid, look, reproject, warped
 from viewfill.learned.networks.matching import FarMatcher, NearMatcher, best_matches
 
+_PASSES = 3  # of warping and matching again. Training takes one.
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -33,7 +35,7 @@ class Pose3DNet(nn.Module):
         self.near, self.far = NearMatcher(width), FarMatcher(width)
 
     def forward(self, pictures: Tensor, valid: Tensor, inverse_depths: Tensor, lenses: Tensor) -> Tensor:
-        return self.estimate(pictures, valid, inverse_depths, lenses, passes=2).pose
+        return self.estimate(pictures, valid, inverse_depths, lenses, _PASSES).pose
 
     def estimate(
         self, pictures: Tensor, valid: Tensor, inverse_depths: Tensor, lenses: Tensor, passes: int
@@ -72,14 +74,20 @@ class Pose2DNet(nn.Module):
         self.near = NearMatcher(width)
 
     def forward(self, pictures: Tensor, valid: Tensor, surround: Tensor, photo_lens: Tensor) -> Tensor:
-        return self.estimate(pictures, valid, surround, photo_lens).pose
+        return self.estimate(pictures, valid, surround, photo_lens, _PASSES).pose
 
-    def estimate(self, pictures: Tensor, valid: Tensor, surround: Tensor, photo_lens: Tensor) -> Estimate:
+    def estimate(self, pictures: Tensor, valid: Tensor, surround: Tensor, photo_lens: Tensor, passes: int) -> Estimate:
         """`pictures` and `valid` hold the photos followed by the coarse pictures. `surround` is 1 - M_big."""
-        ours, theirs = self.near.encode(pictures, valid).chunk(2)
-        guess, (known, seen), start = self.near(ours, theirs), valid.chunk(2), photo_lens.new_zeros(len(ours), 4)
-        weights, cells = cell_means(known * seen * surround), grid(ours)
-        pose = fit(lambda motion: coarse_from_fine(motion, photo_lens, cells), start, guess, weights, (8, 3, 2))
+        (photo, coarse), (known, usable) = pictures.chunk(2), valid.chunk(2)
+        (ours, theirs), seen = self.near.encode(pictures, valid).chunk(2), usable
+        pose, cells = photo_lens.new_zeros(len(photo), 4), grid(ours)
+        for done in range(passes):
+            if done:
+                fine, seen = warped(coarse, usable, coarse_from_fine(pose, photo_lens, grid(photo)), photo)
+                theirs = self.near.encode(fine, seen)
+            guess, weights = self.near(ours, theirs), cell_means(known * seen * surround)
+            guess = guess.carried(coarse_from_fine(pose, photo_lens, guess.landing))
+            pose = fit(lambda motion: coarse_from_fine(motion, photo_lens, cells), pose, guess, weights, (8, 3, 2))
         return Estimate(pose, guess, cell_means(known * seen))
 
 
