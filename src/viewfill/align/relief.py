@@ -83,7 +83,9 @@ class Relief:
 
 def survey(site: Site, view: View, matches: Matches) -> Relief | None:
     """The relief of `view` as the photo alone tells it; None if no two cameras explain the matches."""
-    sharp = rig_up(Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches)
+    sharp = rig_up(
+        Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches, site.budget.thorough
+    )
     if sharp is None:
         return None
     rig = sharp.resized(fitted(site.wide.size, site.budget.depth_area))
@@ -125,7 +127,7 @@ def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief
 
 
 def _measured(rig: Rig, budget: Budget) -> Measurement:
-    return corroborated(measure(rig) + measure_matches(rig) if budget.stereo else measure_matches(rig))
+    return corroborated(measure(rig) + measure_matches(rig) if budget.thorough else measure_matches(rig))
 
 
 def _rescaled(theirs: Measurement, ours: Measurement) -> tuple[Measurement, float]:

@@ -65,8 +65,11 @@ class Rig:
         return Rig(self.plate, self.host, self.epipole, Matches(self.matches.moving, self.matches.fixed))
 
 
-def rig_up(host: Placement, view: View, matches: Matches) -> Rig | None:
-    """Lay `view` over `host`. `matches` join the two views in their full-size frames."""
+def rig_up(host: Placement, view: View, matches: Matches, refit: bool = True) -> Rig | None:
+    """Lay `view` over `host`. `matches` join the two views in their full-size frames.
+
+    Corners are tracked between the two, and with `refit` the cameras are fitted again to those.
+    """
     size, canvas_from_host = host.sight.size, np.linalg.inv(host.view_from_canvas)
     seeds = Matches(transform(canvas_from_host, matches.fixed), matches.moving)
     tolerance = max(max(host.view.size) / 600 / magnification(host.view_from_canvas, np.array(size) / 2), 0.7)
@@ -77,7 +80,10 @@ def rig_up(host: Placement, view: View, matches: Matches) -> Rig | None:
     view_from_plate = np.linalg.inv(cameras.homography)
     tracks = track(host.sight, view.look_through(view_from_plate, size), seeds.moved_by(cameras.homography))
     everything = seeds + tracks.moved_by(view_from_plate)
-    cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, size) or rough
+    if refit:
+        cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, size) or rough
+    else:
+        kept = everything[np.abs(cameras.errors(everything)) < 2 * tolerance]
 
     pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()
     sign = nearer_sign(cameras, kept, canvas_from_host @ _usual_lens(host.view.size), _usual_lens(view.size))

@@ -40,7 +40,8 @@ def spacing(positions: Array) -> float:
     down, across = (max(side // 8, 1) for side in positions.shape[:2])
     coarse = positions[::down, ::across]
     a, b = coarse[:-1, 1:] - coarse[:-1, :-1], coarse[1:, :-1] - coarse[:-1, :-1]
-    return float(np.sqrt(np.median(np.abs(a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0])) / (down * across)))
+    areas = np.sort(np.abs(a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]), None)
+    return float(np.sqrt(areas[len(areas) // 2] / (down * across)))
 
 
 def at_points(mask: Mask, points: Array) -> Mask:

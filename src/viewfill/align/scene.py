@@ -21,7 +21,7 @@ UNRELATED = "too few of its features match the photo"
 # Features are sought at each size in turn until so many match. The first size costs a tenth of the last.
 Search: TypeAlias = tuple[tuple[int, int], ...]
 THOROUGH: Search = ((256, 40), (480, 40), (800, 0))
-QUICK: Search = ((160, 20), (256, 15), (480, 0))
+QUICK: Search = ((160, 15), (300, 0))
 _PLENTY = 40
 _FEWEST = 10
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import cv2
 import numpy as np
 
-from viewfill.align.projection import pixel_grid, transform
 from viewfill.align.sampling import sample
 from viewfill.align.site import Canvas
 from viewfill.align.warp import Warp
@@ -37,14 +36,17 @@ class Layer:
         return recolour(to_float(seen), self._colour_map)
 
     def enlarged(self, array: Array, box: Box) -> Array:
-        """The part of an array on the canvas that lies under `box`, at full size."""
+        """The part of an array on the canvas that lies under `box`, at full size. A mask errs towards true."""
         size, full_size = self.canvas.size, self.canvas.box.size
         if size == full_size:
             return array[box.slices]
         canvas_from_box = np.linalg.solve(
             Box.of_size(full_size).frame_from_resized(size), box.frame_from_resized(box.size)
         )
-        return sample(array, transform(canvas_from_box, pixel_grid(box.size)))
+        source = array.view(np.uint8) * np.uint8(255) if array.dtype == bool else array
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        found = cv2.warpAffine(source, canvas_from_box[:2], box.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        return found > 0 if array.dtype == bool else found.reshape(found.shape[:2] + array.shape[2:])
 
 
 def draw(target: Array, where: Mask, render: Callable[[Box], Array]) -> None:

@@ -102,7 +102,7 @@ def _align(
 ) -> Source:
     assert candidate.relief
     relief, canvas = candidate.relief, site.close
-    if site.budget.stereo and canvas.hole.any():
+    if site.budget.thorough and canvas.hole.any():
         others = [other.relief for other in surveyed if other.relief and other is not candidate]
         relief = triangulate(site, relief, others[:_PARTNERS])
     if (depth := depths.get(candidate.view)) is not None:
