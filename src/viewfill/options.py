@@ -32,6 +32,7 @@ class Options:
         patch_size: The side of Priority-BP's patches. By default it follows from the picture and the hole.
         depth: A depth model's name or folder, or a depth map of the first reference.
         polish: With "3dfill", refine the networks' poses.
+        refine: Touch up the fill with a small network, which brings it nearer the truth on average but softens it.
         focal: The photo's focal length in pixels. By default, from its EXIF.
         weights: The folder of the trained networks.
         progress: Called with the step's name and the fraction done. It may raise to cancel the job.
@@ -57,6 +58,7 @@ class Options:
     patch_size: int | None = None
     depth: Any = None
     polish: bool = True
+    refine: bool = False
     focal: float | None = None
     weights: str | os.PathLike[str] | None = None
     progress: Progress | None = None
@@ -237,6 +239,7 @@ _READERS = {
     "seed": _whole(0, 2**31 - 1),
     "patch_size": _whole(3, 255),
     "polish": _yes_or_no,
+    "refine": _yes_or_no,
     "focal": _ranged("a number of pixels", float, 1, math.inf),
     "weights": _Reader("a folder", _instance(str | os.PathLike)),
     "progress": _Reader("a function of (step, fraction)", _instance(Callable)),

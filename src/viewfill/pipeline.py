@@ -53,7 +53,11 @@ def fill(scene: Scene, hole: Mask, options: Options, avoid: Mask | None = None, 
         )
     if opaque and scene.photo.alpha is not None:
         np.copyto(draft.pixels[..., -1], white(draft.pixels.dtype), "unsafe", hole)
-    return draft.outcome(settled)
+    outcome = draft.outcome(settled)
+    if options.refine:
+        colours = outcome.pixels[..., : scene.photo.space.channels]
+        learned.refine_fill(colours, hole, outcome.source > KEPT, outcome.confidence, options.seed)
+    return outcome
 
 
 @serial_blas()

@@ -45,3 +45,10 @@ def test_it_runs_without_torch():
         "refine_fill(numpy.zeros((9, 9, 3)), hole, hole, 1); assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_refine_option_changes_only_the_hole():
+    photo, reference = stereo_pair()
+    plain, touched = (viewfill.fill(painted(photo, PAIR_HOLE), PAIR_HOLE, [reference], refine=on) for on in (False, True))
+    changed = (plain.image != touched.image).any(2)
+    assert changed.any() and not changed[~plain.mask].any()

@@ -12,7 +12,7 @@ from viewfill.filters import cauchy, erode, gradients, local_mean, resize
 
 _CELL, _MOST_CELLS = 16, 32
 _EVIDENCE = 130  # the weight of a well-textured cell, against these three:
-_BEND, _STRETCH, _ANCHOR = 3, 0.64, 0.007
+_BEND, _STRETCH, _ANCHOR = 8, 0.64, 0.007
 
 
 def correct(photo: Sight, coarse: Sight) -> Array:

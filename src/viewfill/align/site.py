@@ -29,7 +29,7 @@ class Budget:
 
 
 BUDGETS = {
-    "best": Budget(260e3, 65e3, 300e3, 11, 6, thorough=True, views=4),
+    "best": Budget(260e3, 65e3, 300e3, 11, 10, thorough=True, views=4),
     "fast": Budget(50e3, 12e3, 30e3, 9, 3, thorough=False, views=1, search=QUICK),
 }
 # For jobs that compare the whole of the photo with its references.

@@ -23,11 +23,11 @@ _SLOPE = np.diag([1.0, 1.0, 0.0]).ravel()
 _HINGE = 1.2  # on a gap, for each pixel of a border
 _FOLD = 120  # on a change of slope, likewise
 _FOLD_AXES = np.diag([1.0, 0.65, 0.0]).ravel()
-_LINE_GAP, _LINE_FOLD = 0.7, 560  # where a straight line crosses a border
+_LINE_GAP, _LINE_FOLD = 2, 2200  # where a straight line crosses a border
 _TENSION = np.diag([1.3, 0.23, 1e-6]).ravel()  # on a slope; floors slope down the picture, little slopes across it
 _LEVEL = 1e-3  # on leaving the plate's own plane
 # Each penalty is at half strength here.
-_MISS_SCALE, _GAP_SCALE, _FOLD_SCALE, _LINE_SCALE = 1.0, 0.53, 0.008, 1.7
+_MISS_SCALE, _GAP_SCALE, _FOLD_SCALE, _LINE_SCALE = 1.0, 0.53, 0.008, 3
 
 
 class Surface:

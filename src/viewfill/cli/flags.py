@@ -60,6 +60,8 @@ class MethodFlags(SynthesisFlags):
     """A depth model's name or folder, or a depth map of the first reference."""
     polish: bool = Options.polish
     """With 3dfill, refine the networks' poses."""
+    refine: Switch = Options.refine
+    """Touch up the fill with a small network: nearer the truth on average, but softer. Needs the train extra."""
     focal: float | None = Options.focal
     """The photo's focal length in pixels. By default, from its EXIF."""
     weights: Path | None = None

@@ -12,7 +12,7 @@ from viewfill.boxes import size_of
 from viewfill.errors import InputError
 from viewfill.filters import resize
 from viewfill.images import FORMATS, load_picture, to_rgb8
-from viewfill.images.clips import _opened
+from viewfill.images.clips import open_clip
 
 _STILLS = {suffix for kind in FORMATS for suffix in kind.suffixes}
 _VIDEOS = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi"}
@@ -34,7 +34,7 @@ class Video:
 
     def read(self, places: Sequence[int], side: int) -> Iterator[Array]:
         """The frames at these rising places, as far as the video really has them."""
-        with _opened(self.path, str(self.path)) as clip:
+        with open_clip(self.path, str(self.path)) as clip:
             position = -1
             for place in places:
                 while position < self.frames[place]:
@@ -66,7 +66,7 @@ def find_footage(source: Path) -> list[Footage]:
 
 def _video(path: Path) -> Video:
     """All of a video, or the frames that a RealEstate10K camera file beside it lists, if it is the uncut video."""
-    with _opened(path, str(path)) as clip:
+    with open_clip(path, str(path)) as clip:
         count, rate = int(clip.get(cv2.CAP_PROP_FRAME_COUNT)), clip.get(cv2.CAP_PROP_FPS)
     cameras = path.with_suffix(".txt")
     text = cameras.read_text(errors="replace") if cameras.is_file() else ""

@@ -8,13 +8,15 @@ from viewfill.align.site import Canvas
 from viewfill.align.warp import Warp
 from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
-from viewfill.filters import dilate, local_mean, resize
+from viewfill.filters import dilate, distance_to, local_mean, resize
 from viewfill.gather.difference import difference, in_shadow, lit_like, standing_out
 
 
 def distrusted(canvas: Canvas, warp: Warp) -> Warp:
     """`warp`, no longer valid in the parts of the hole whose nearest rim it gets wrong."""
-    size = fitted(canvas.size, 15e3)
+    depth = distance_to(~canvas.hole).max()
+    size = fitted(canvas.size, np.clip(canvas.hole.size * (4 / depth) ** 2, 15e3, 120e3))
+    guess_factor = 4 * min(depth * size[0] / canvas.size[0] / 12, 1) ** 2
     # The first pixels outside a tight mask still show the thing.
     photo = canvas.photo.resized(size).without(dilate(resize(canvas.hole, size), 1))
     sight = lit_like(warp.sight.resized(size), photo)
@@ -23,8 +25,8 @@ def distrusted(canvas: Canvas, warp: Warp) -> Warp:
     shaded = in_shadow(sight, photo)
     misfit = local_mean(np.minimum(difference(photo.rgb, sight.rgb), difference(photo.rgb, shaded)) ** 2, shared, 2)
     variance = local_mean((photo.grey - local_mean(photo.grey, photo.valid, 4)) ** 2, photo.valid, 3)
-    # A guess is only good where the photo is plain, and a shifted edge is better than an invented one.
-    contradiction = misfit / (misfit + 4 * variance + 15**2)
+    # A guess is only good where the photo is plain or the hole thin, and a shifted edge is better than an invented one.
+    contradiction = misfit / (misfit + guess_factor * variance + 15**2)
     if not (contradiction[shared] > 0.5).any():
         return warp
     # It takes less contradiction to refuse what looks out of place too.

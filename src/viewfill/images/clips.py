@@ -27,7 +27,7 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 def choose_frames(file: Path | bytes, name: str) -> tuple[Picture, ...]:
     """Cut the clip into equal spans, and keep the sharpest of a few frames from the middle of each."""
-    with _opened(file, name) as clip:
+    with open_clip(file, name) as clip:
         check_size(name, (int(clip.get(cv2.CAP_PROP_FRAME_WIDTH)), int(clip.get(cv2.CAP_PROP_FRAME_HEIGHT))))
         count = max(1, int(clip.get(cv2.CAP_PROP_FRAME_COUNT)))
         spans = np.array_split(np.arange(count), min(FRAMES, count))
@@ -41,7 +41,7 @@ def choose_frames(file: Path | bytes, name: str) -> tuple[Picture, ...]:
 
 
 @contextlib.contextmanager
-def _opened(file: Path | bytes, name: str) -> Iterator[cv2.VideoCapture]:
+def open_clip(file: Path | bytes, name: str) -> Iterator[cv2.VideoCapture]:
     # Through a stream, because FFmpeg reads "%d" and "scheme:" in a file's name as instructions.
     with file.open("rb") if isinstance(file, Path) else io.BytesIO(file) as stream:
         clip = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [])

@@ -71,6 +71,7 @@ class SceneForm(JobForm):
     crowded: bool = option("crowded")
     method: Method = option("method")
     polish: bool = option("polish")
+    refine: bool = option("refine")
     focal: float | None = option("focal")
     max_synthesised: float | None = option("max_synthesised")
 
