@@ -23,7 +23,7 @@ from viewfill.gather.sources import find_sources
 from viewfill.gather.strangers import without_strangers
 from viewfill.images import Picture
 from viewfill.options import Options
-from viewfill.outcome import SYNTHESISED, Outcome
+from viewfill.outcome import KEPT, SYNTHESISED, Outcome
 from viewfill.patches import complete, grow_texture
 from viewfill.threads import serial_blas
 

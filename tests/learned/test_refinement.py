@@ -6,6 +6,9 @@ import pytest
 
 pytest.importorskip("onnxruntime")
 
+from samples import PAIR_HOLE, painted, stereo_pair
+
+import viewfill
 from viewfill.arrays import from_float, to_float
 from viewfill.evaluation.metrics import psnr
 from viewfill.evaluation.rooms import render_scene
@@ -49,6 +52,8 @@ def test_it_runs_without_torch():
 
 def test_the_refine_option_changes_only_the_hole():
     photo, reference = stereo_pair()
-    plain, touched = (viewfill.fill(painted(photo, PAIR_HOLE), PAIR_HOLE, [reference], refine=on) for on in (False, True))
+    plain, touched = (
+        viewfill.fill(painted(photo, PAIR_HOLE), PAIR_HOLE, [reference], refine=on) for on in (False, True)
+    )
     changed = (plain.image != touched.image).any(2)
     assert changed.any() and not changed[~plain.mask].any()
