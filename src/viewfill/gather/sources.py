@@ -20,6 +20,7 @@ from viewfill.gather.trust import distrusted
 from viewfill.outcome import ReferenceFit
 from viewfill.threads import each
 
+_MISALIGNED = "it does not line up with the photo round the hole"
 _MOST_BATCHES = 3
 _PARTNERS = 2  # how many other references each is triangulated against
 _RELATED = 0.25  # the least agreement of a view that shows the same place
@@ -61,7 +62,7 @@ def find_sources(
         fresh = [candidate for candidate in tried if candidate.relief]
         surveyed = sorted(surveyed + fresh, key=lambda candidate: -candidate.likeness)
         tick()
-        sources += each(partial(_align, site, surveyed, {scene.frames[0][0]: depth}), fresh)
+        sources += each(partial(_align, scene, site, surveyed, depth), fresh)
         for candidate in tried:
             fits[candidate.index] = ReferenceFit(candidate.matches, rejection=candidate.rejection)
         seen = np.any([source.warp.sight.valid for source in sources], 0)
@@ -90,27 +91,27 @@ def _survey(scene: Scene, site: Site, candidate: _Candidate) -> _Candidate:
         return replace(candidate, rejection=UNRELATED)
     likeness = agreement(relief.photo, relief.rig.plate.sight)
     if likeness < _RELATED and reference.points is None:
-        return replace(candidate, rejection="it does not line up with the photo round the hole")
+        return replace(candidate, rejection=_MISALIGNED)
     blocked = find_obstacles(relief, site.wide.hole)
-    if reference.prefer is not None:
+    if reference.prefer is not None:  # the user overrules us
         blocked = blocked & ~relief.pull(site.wide.mask(reference.prefer))
     return replace(candidate, relief=replace(relief, blocked=blocked), likeness=likeness)
 
 
 def _align(
-    site: Site, surveyed: Sequence[_Candidate], depths: dict[View, Array | None], candidate: _Candidate
+    scene: Scene, site: Site, surveyed: Sequence[_Candidate], depth: Array | None, candidate: _Candidate
 ) -> Source:
     assert candidate.relief
     relief, canvas = candidate.relief, site.close
     if site.budget.thorough and canvas.hole.any():
         others = [other.relief for other in surveyed if other.relief and other is not candidate]
         relief = triangulate(site, relief, others[:_PARTNERS])
-    if (depth := depths.get(candidate.view)) is not None:
+    if depth is not None and candidate.view is scene.frames[0][0]:
         relief = with_depth_prior(site, relief, depth)
     warp = warp_onto(canvas, relief)
     shared = canvas.photo.valid & warp.sight.valid
     errors = np.abs(lit_like(warp.sight, canvas.photo).grey - canvas.photo.grey)[shared]
-    if canvas.hole.any():
+    if canvas.hole.any() and scene.references[candidate.index].prefer is None:
         warp = distrusted(canvas, warp)
     return Source(candidate.index, relief, warp, float(errors.mean()) if len(errors) else 255.0)
 
@@ -119,8 +120,10 @@ def _fit(site: Site, source: Source, matches: int) -> ReferenceFit:
     warp, hole = source.warp, site.close.hole
     rejection = None
     if hole.any() and not warp.sight.valid[hole].any():
-        if not warp.blocked[hole].any():
+        if not warp.visible.valid[hole].any():
             rejection = "it does not see that part of the scene"
+        elif not warp.blocked[hole].any():
+            rejection = _MISALIGNED
         elif source.relief.is_flat and source.rim_error < 2:
             rejection = "it is a duplicate of the photo, with the same thing in the way"
         else:
