@@ -76,9 +76,9 @@ class Relief:
         """The pixels of the plate that land on `mask`, which covers the rig's canvas at any size."""
         return sample(resize(mask, self.rig.host.sight.size), self.landing)
 
-    def refitted(self, more: Measurement, rounds: int) -> "Relief":
+    def refitted(self, more: Measurement, rounds: int, stiffness: float = 1) -> "Relief":
         measured = self.measured + Measurement(more.parallax, more.weight * ~self.blocked)
-        return replace(self, measured=measured, parallax=self.surface.fit(measured, rounds))
+        return replace(self, measured=measured, parallax=self.surface.fit(measured, rounds, stiffness))
 
 
 def survey(site: Site, view: View, matches: Matches) -> Relief | None:
@@ -111,7 +111,8 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
             found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
     if not found:
         return relief
-    return replace(relief.refitted(sum(found[1:], found[0]), site.budget.rounds), triangulated=True)
+    # With depth measured behind the hole too, the surface need not be stiff enough to guess it.
+    return replace(relief.refitted(sum(found[1:], found[0]), site.budget.rounds, stiffness=0.2), triangulated=True)
 
 
 def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief:

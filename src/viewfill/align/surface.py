@@ -61,7 +61,7 @@ class Surface:
         self._hinge = (_HINGE * firmness * (np.exp(-edge) + 0.03))[near]
         self._fold = (_FOLD * firmness * (np.exp(-0.8 * edge) + 0.026))[near]
 
-    def fit(self, measured: Measurement, rounds: int) -> Array:
+    def fit(self, measured: Measurement, rounds: int, stiffness: float = 1) -> Array:
         """Parallax for every pixel, by least squares reweighted `rounds` times with ever less tolerance."""
         labels, count = self._facets.labels, len(self._facets)
         known = np.flatnonzero(measured.weight > 0.02)
@@ -73,7 +73,7 @@ class Surface:
             sums = sum_by(owner, count, weight, terms)
             sums /= 1 + sums[:, 8:9] / 120  # a facet's pixels share their errors, so many are worth little more
             joints = self._gap * hinge[:, None] + _FOLD_AXES * fold[:, None] + line
-            planes = self._solve(sums[:, :9] + self._prior, sums[:, 9:], joints)
+            planes = self._solve(sums[:, :9] + self._prior, sums[:, 9:], stiffness * joints)
 
             misses = (np.einsum("ij,ij->i", planes.take(owner, 0), at) - value) ** 2
             weight = certainty * cauchy(misses, tolerance * _MISS_SCALE)

@@ -98,4 +98,5 @@ def _forward_pass(network: Network, margin: float | None, batch: int) -> Iterato
 
 
 def _typical_margin(unary: Array) -> float:
-    return float(np.mean(unary.mean(1, where=np.isfinite(unary)) - unary.min(1))) / 2
+    above_best = unary - unary.min(1, keepdims=True)
+    return float(above_best.mean(1, where=np.isfinite(unary)).mean()) / 2
