@@ -1,6 +1,6 @@
 """A part of the photo to work on: some of the hole, and the canvases round it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -26,11 +26,6 @@ class Budget:
     thorough: bool  # whether the cameras are refitted and depth is measured at every pixel, not only at matches
     views: int  # how many to align at a time
     search: Search = THOROUGH
-
-    def for_area(self, area: int) -> "Budget":
-        """More for a hole of megapixels, in which the same error in depth is more pixels out of place."""
-        more = min(max(area / 400e3, 1), 3)
-        return replace(self, tracking_area=more * self.tracking_area, depth_area=more * self.depth_area)
 
 
 BUDGETS = {
@@ -115,7 +110,7 @@ def find_sites(view: View, hole: Mask, budget: Budget) -> list[Site]:
             for other in near:
                 box |= other
         boxes.append(box)
-    return [Site(view, hole, box, budget.for_area(box.area)) for box in boxes]
+    return [Site(view, hole, box, budget) for box in boxes]
 
 
 def _margin(box: Box, size: tuple[int, int]) -> float:
