@@ -93,7 +93,16 @@ def test_the_ablations_the_focal_sweep_and_lpips(rooms, tmp_path):
     ablations, focals = (table["rows"] for table in evaluate(rooms, tmp_path, "--table", "3", "--table", "4", *options))
     assert len({tuple(row) for row in ablations.values()}) == 6 and len({tuple(row) for row in focals.values()}) == 5
     assert focals["750"] == ablations["whole"]
-    assert ablations["whole"][0] > ablations["w/o IA"][0] and 0 < ablations["whole"][2] < ablations["w/o IA"][2]
+    assert all(ablations["whole"][score] > ablations["w/o IA"][score] for score in (0, 1))  # PSNR and SSIM
+    assert ablations["whole"][2] > 0
+
+    # Random weights cannot rank two fills by eye, but they must rank more noise as further away.
+    from viewfill.evaluation.lpips import Lpips
+
+    lpips, picture = Lpips(tmp_path / "lpips.npz"), rng.integers(80, 170, (96, 96, 3), np.uint8)
+    noisy = [lpips.features(picture + rng.integers(level, size=picture.shape, dtype=np.uint8)) for level in (1, 9, 80)]
+    same, near, far = (lpips.distance(lpips.features(picture), features) for features in noisy)
+    assert same == 0 < near < far
 
 
 def test_both_pose_networks_beat_no_motion_on_new_rooms(tmp_path):
