@@ -43,7 +43,7 @@ def open_pool(workforce: Workforce) -> contextlib.AbstractContextManager[Pool]:
     try:
         from viewfill.batch.cluster import ClusterPool
     except ModuleNotFoundError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'viewfill[cluster]'") from None
+        raise InputError("--scheduler needs Dask. In viewfill's folder, run: pip install '.[cluster]'") from None
     return contextlib.closing(ClusterPool(workforce))
 
 

@@ -10,4 +10,5 @@ _MODULES = ("torch", "transformers", "safetensors", "accelerate", "tensorboard",
 def require_extra(purpose: str, modules: tuple[str, ...] = _MODULES) -> None:
     """Say how to install what `purpose` needs, rather than fail on an import."""
     if missing := [name for name in modules if find_spec(name) is None]:
-        raise InputError(f"{purpose} needs {missing[0]}, which is not installed. Run: pip install 'viewfill[train]'")
+        remedy = "In viewfill's folder, run: pip install '.[train]'"
+        raise InputError(f"{purpose} needs {missing[0]}, which is not installed. {remedy}")
