@@ -42,7 +42,7 @@ def test_a_pickle_is_not_a_map(tmp_path):
 
 def test_a_model_without_the_extra_says_what_to_install(monkeypatch):
     monkeypatch.setattr(extra, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"viewfill\[train\]"):
+    with pytest.raises(InputError, match=r"pip install .+\[train\]"):
         inverse_depth("dpt", PICTURE, (40, 30))
 
 
