@@ -122,6 +122,11 @@ def read_margin(side: str, pixels: Any) -> int:
     return _read(side, pixels, _whole(0))
 
 
+def read_switch(name: str, value: Any) -> bool:
+    """A yes or no that is an argument of one job, such as `tile`."""
+    return _read(name, value, _yes_or_no)
+
+
 def read_size(size: Any) -> tuple[int, int]:
     """A picture's (width, height), from a pair or from "WxH"."""
     return _read("size", size, _size)

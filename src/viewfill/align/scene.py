@@ -27,7 +27,7 @@ _FEWEST = 10
 
 
 class Scene:
-    """A photo and its references. Decoded views, features and matches are found on demand, and kept."""
+    """A photo and its references. Previews and features are made on demand and kept; matches depend on the hole."""
 
     def __init__(self, photo: Picture, references: Sequence[Reference] = ()) -> None:
         self.photo = photo
@@ -36,7 +36,7 @@ class Scene:
         self.frames = tuple(_frames(reference) for reference in references)
 
     def with_photo(self, photo: Picture) -> "Scene":
-        """The same scene after an edit to the photo, which keeps its size. Nothing is matched again."""
+        """The same scene after an edit to the photo, which keeps its size. Its features are kept."""
         scene = copy.copy(self)
         scene.photo, scene.view = photo, self.view.retouched(photo)
         return scene
@@ -53,7 +53,7 @@ class Scene:
         return scene
 
     def rejection(self, index: int) -> str | None:
-        """Why a reference, counted from 0, cannot be aligned with the photo, or None. Later fills reuse the work."""
+        """Why a reference, counted from 0, cannot be aligned with the photo, or None. Its features are kept."""
         related = any(self.matches(index, frame) is not None for frame in self.frames[index])
         return None if related else UNRELATED
 

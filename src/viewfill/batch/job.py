@@ -11,7 +11,7 @@ from typing import Any
 from viewfill.batch.listing import is_folder
 from viewfill.errors import InputError
 from viewfill.images import format_of
-from viewfill.options import Options, read_margin, read_size
+from viewfill.options import Options, read_margin, read_size, read_switch
 
 # What each command takes beside its pictures and the common options.
 ARGUMENTS = {
@@ -134,12 +134,7 @@ def _read_argument(name: str, value: Any) -> Any:
         return read_size(value)
     if value is None or name == "keep":
         return value
-    if name != "tile":
-        return read_margin(name, value)
-    try:
-        return Options(polish=value).polish  # read as any other switch is
-    except InputError:
-        raise InputError(f"tile must be true or false, not {value!r:.60}.") from None
+    return read_switch(name, value) if name == "tile" else read_margin(name, value)
 
 
 def _paths_in(value: Any) -> Iterator[Path]:

@@ -12,13 +12,10 @@ from viewfill.filters import blur, cauchy, erode, local_mean, resize
 from viewfill.gather.palette import colour_bins, strangeness
 
 
-def relit(sight: Sight, colour_map: Array) -> Sight:
-    return Sight(cv2.transform(sight.rgb, colour_map * (1, 1, 1, 255)), sight.valid)
-
-
 def lit_like(sight: Sight, model: Sight) -> Sight:
     """`sight` with the exposure and white balance of `model`."""
-    return relit(sight, fit_colour(sight.rgb, model.rgb, sight.valid & model.valid))
+    colour_map = fit_colour(sight.rgb, model.rgb, sight.valid & model.valid)
+    return Sight(cv2.transform(sight.rgb, colour_map * (1, 1, 1, 255)), sight.valid)
 
 
 def shaded_like(sight: Sight, model: Sight) -> Sight:
@@ -54,13 +51,12 @@ def excess(rgb: Array, other: Array, slack: int = 1) -> Array:
     """By how many levels each pixel lies outside the colours that `other` has within `slack` pixels of it."""
     window = np.ones((2 * slack + 1,) * 2, np.uint8)
     beyond = cv2.max(cv2.subtract(rgb, cv2.dilate(other, window)), cv2.subtract(cv2.erode(other, window), rgb))
-    red, green, blue = cv2.split(beyond)
-    return cv2.max(cv2.max(red, green), blue).astype(np.float32)
+    return _strongest_channel(beyond)
 
 
-def difference(first: Array, second: Array, slack: int = 1) -> Array:
-    """How far two pictures differ, in levels, forgiving a misalignment of `slack` pixels."""
-    return np.maximum(excess(first, second, slack), excess(second, first, slack))
+def difference(first: Array, second: Array) -> Array:
+    """How far two pictures differ, in levels, forgiving a misalignment of a pixel."""
+    return np.maximum(excess(first, second), excess(second, first))
 
 
 def mismatch(first: Array, second: Array) -> Array:
@@ -77,7 +73,11 @@ def standing_out(rgb: Array, background: Sight) -> Array:
 
 
 def edge_strength(rgb: Array) -> Array:
-    red, green, blue = cv2.split(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    return _strongest_channel(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+
+
+def _strongest_channel(rgb: Array) -> Array:
+    red, green, blue = cv2.split(rgb)
     return cv2.max(cv2.max(red, green), blue).astype(np.float32)
 
 
