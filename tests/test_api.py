@@ -180,6 +180,7 @@ def test_clean_removes_what_is_passing_but_not_what_is_kept():
         lambda: viewfill.extend(scene(), left=-1),
         lambda: viewfill.extend(scene(), left=20000, top=20000),
         lambda: viewfill.texture(scene(), (0, 5)),
+        lambda: viewfill.texture(scene(), (80, 80), avoid=HOLE),
         lambda: viewfill.texture(scene(), (20000, 20000)),
     ],
 )

@@ -41,8 +41,8 @@ def test_no_hole_and_all_hole_are_refused(options, words):
 
 @pytest.mark.parametrize("radius", [0, 1, 7, 40])
 def test_growth_is_by_a_disc_across_tiles(radius):
-    hole = np.random.default_rng(0).random((1100, 1200)) < 1e-4
-    hole[0, 0] = hole[-1, -1] = hole[1023, 1024] = True
+    hole = np.random.default_rng(0).random((900, 1000)) < 1e-4
+    hole[0, 0] = hole[-1, -1] = hole[159, 160] = hole[300:700, 300:700] = True
     np.testing.assert_array_equal(grow(hole, radius), distance_transform_edt(~hole) < radius + 0.5)
 
 

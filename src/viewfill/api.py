@@ -4,6 +4,7 @@ The pipeline is imported only once the inputs have passed their checks: it takes
 """
 
 import functools
+import importlib
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,7 @@ from viewfill import holes
 from viewfill.arrays import Array, Mask, white
 from viewfill.errors import InputError, SynthesisLimitError
 from viewfill.images import Picture, PictureSource, Reference, load_mask, load_picture
-from viewfill.options import Options, check_size, read_margin, read_size
+from viewfill.options import GUIDES, Options, check_size, read_margin, read_size, read_switch
 from viewfill.outcome import KEPT, Outcome, ReferenceFit
 from viewfill.references import avoided_in_photo, load_references
 from viewfill.report import percent
@@ -61,7 +62,16 @@ def clean(
     if not views:
         raise InputError(f"{photo.name}: clean needs another photo of the scene, to see what is passing.")
     kept = None if keep is None else load_mask(keep, photo.size, chosen.hole, "keep")
-    return clean_scene(_scene(photo, views), kept, chosen, started)
+    scene, chosen = _scene(photo, views), _with_focal(chosen, photo)
+
+    from viewfill import pipeline
+    from viewfill.gather.strangers import is_a_crowd
+
+    passing = pipeline.passers_by(scene, kept, chosen)
+    chosen = replace(chosen, crowded=chosen.crowded or is_a_crowd(passing))
+    if chosen.grow:  # what is found has its margin already, so there is no growth by default
+        passing = holes.grow(passing, chosen.grow) & (True if kept is None else ~kept)
+    return _fill("clean", scene, passing, avoided_in_photo(photo, chosen), chosen, started)
 
 
 def extend(
@@ -101,13 +111,15 @@ def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = Fal
     """Grow a sample to (width, height). With `tile`, the result's opposite edges join."""
     started = time.perf_counter()
     chosen = Options.from_keywords(options).refuse_hole("texture")
-    size = read_size(size)
+    if guides := [name for name in GUIDES if getattr(chosen, name)]:
+        raise InputError(f"{guides[0]} does not apply to texture. Crop the sample, or make that part transparent.")
+    size, tile = read_size(size), read_switch("tile", tile)
     check_size("size", size)
     picture = load_picture(sample, "the sample")
 
     from viewfill import pipeline
 
-    outcome = pipeline.texture(picture, size, bool(tile), chosen)
+    outcome = pipeline.texture(picture, size, tile, chosen)
     result = Result("texture", picture, (), outcome, outcome.source != KEPT, chosen, _since(started))
     _check_synthesis(result, chosen)
     return result
@@ -143,20 +155,6 @@ def fill_scene(scene: "Scene", mask: PictureSource | None, options: Options) -> 
     return _remove(scene, holes.find_hole(scene.photo, mask, options), mask, options, started)
 
 
-def clean_scene(scene: "Scene", keep: Mask | None, options: Options, started: float | None = None) -> Result:
-    """`clean`, on a scene that may be used again."""
-    from viewfill import pipeline
-    from viewfill.gather.strangers import is_a_crowd
-
-    started = started or time.perf_counter()
-    options = _with_focal(options, scene.photo)
-    passing = pipeline.passers_by(scene, keep, options)
-    options = replace(options, crowded=options.crowded or is_a_crowd(passing))
-    if options.grow:  # what is found has its margin already, so there is no growth by default
-        passing = holes.grow(passing, options.grow) & (True if keep is None else ~keep)
-    return _fill("clean", scene, passing, avoided_in_photo(scene.photo, options), options, started)
-
-
 def _load(
     image: PictureSource, references: Iterable[PictureSource], options: Options
 ) -> tuple[Picture, list[Reference]]:
@@ -168,10 +166,11 @@ def _scene(photo: Picture, references: Sequence[Reference]) -> "Scene":
     pictures = [photo, *(frame for reference in references for frame in reference.frames)]
     with ThreadPoolExecutor(_FEW_PICTURES) as pool:
         needed = pictures if len(pictures) <= _FEW_PICTURES else [photo]
-        decoding = pool.map(lambda picture: picture.pixels, needed)
-        from viewfill.align import Scene  # while the decoders, which release the GIL, are at work
-
+        decoding = pool.map(lambda picture: picture.pixels, [picture for picture in needed if not picture.is_decoded])
+        importlib.import_module("viewfill.pipeline")  # while the decoders, which release the GIL, are at work
         list(decoding)
+    from viewfill.align import Scene
+
     return Scene(photo, references)
 
 

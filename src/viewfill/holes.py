@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 
 from viewfill.arrays import Mask, white
+from viewfill.boxes import Box, size_of
 from viewfill.errors import InputError
 from viewfill.images import Picture, PictureSource, load_hole, name_of, to_rgb8
 from viewfill.options import Options
 
 _NEARLY_OPAQUE = 0.98  # an eraser's soft edge belongs to the hole; a lossy file's noise in alpha does not
-_TILE = 1024
+_TILE = 160
 
 
 def is_pointed_at(mask: PictureSource | None, options: Options) -> bool:
@@ -49,21 +50,17 @@ def grow(hole: Mask, radius: int) -> Mask:
 
 
 def _dilate(hole: Mask, radius: int) -> Mask:
-    """By a disc. Tile by tile, so that time and memory follow the hole and not the picture."""
+    """By a disc. Only the tiles along the hole's edge are worked on, so the time follows that and not the picture."""
     if radius == 0:
         return hole
-    grown = np.zeros(hole.shape, bool)
-    x, y, width, height = cv2.boundingRect(hole.view(np.uint8))
-    bottom, right = y + height + radius, x + width + radius
-    for top, left in itertools.product(
-        range(max(0, y - radius), bottom, _TILE), range(max(0, x - radius), right, _TILE)
-    ):
-        tile = grown[top : min(top + _TILE, bottom), left : min(left + _TILE, right)]
-        above, before = min(top, radius), min(left, radius)
-        around = hole[top - above : top + tile.shape[0] + radius, left - before : left + tile.shape[1] + radius]
-        if tile.size and around.any():
-            distance = cv2.distanceTransform((~around).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-            tile[:] = distance[above : above + tile.shape[0], before : before + tile.shape[1]] < radius + 0.5
+    grown, frame, side = hole.copy(), Box.of_size(size_of(hole)), max(_TILE, 8 * radius)
+    reach = Box.around(hole).grown(radius) & frame
+    for top, left in itertools.product(range(reach.top, reach.bottom, side), range(reach.left, reach.right, side)):
+        tile = Box(left, top, left + side, top + side) & reach
+        window = tile.grown(radius) & frame
+        if hole[window.slices].any() and not hole[tile.slices].all():
+            distance = cv2.distanceTransform((~hole[window.slices]).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+            grown[tile.slices] = distance[tile.within(window).slices] < radius + 0.5
     return grown
 
 

@@ -5,15 +5,18 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 from viewfill.errors import InputError
 
 MAX_MEGAPIXELS = 250
 MAX_REFERENCES = 64
+FEWEST_POINTS = 4  # placed by hand, that can align a reference
 DEFAULT_QUALITY = 95
+GUIDES = "avoid", "prefer", "points"  # the options that hold (reference, value) pairs
 
 Method: TypeAlias = Literal["auto", "3dfill", "patches"]
 Effort: TypeAlias = Literal["best", "fast"]
@@ -106,6 +109,19 @@ class Options:
                 raise InputError(f"{name} does not apply to {job}, which takes no hole. Use fill.")
         return self
 
+    def located(self, folder: Path) -> Self:
+        """The same options with each file's name as a Path from `folder`."""
+
+        def path(name: Any) -> Any:
+            return folder / name if isinstance(name, str | os.PathLike) else name
+
+        changes: dict[str, Any] = {
+            name: [(key if str(key).isdigit() else path(key), path(file)) for key, file in getattr(self, name)]
+            for name in GUIDES
+        }
+        is_file = isinstance(self.depth, str | os.PathLike) and os.path.lexists(path(self.depth))  # not a model's name
+        return replace(self, **changes, weights=path(self.weights), depth=path(self.depth) if is_file else self.depth)
+
     def growth(self, size: tuple[int, int]) -> int:
         """By how many pixels to widen the hole in a photo of this size."""
         return max(2, round(0.0025 * max(size))) if self.grow is None else self.grow
@@ -115,6 +131,15 @@ class Options:
         if self.color_tolerance is not None:
             return self.color_tolerance
         return 0 if lossless else 48
+
+
+def paths_in(value: Any) -> Iterator[Path]:
+    """Every Path in a value, however deep in lists and tuples."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from paths_in(item)
 
 
 def read_margin(side: str, pixels: Any) -> int:

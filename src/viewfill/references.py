@@ -1,6 +1,8 @@
 """The caller's references, with the masks and points that go with each."""
 
+import contextlib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ import numpy as np
 from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError
 from viewfill.images import Picture, PictureSource, Reference, load_frames, load_mask, name_of
-from viewfill.options import MAX_REFERENCES, Options
+from viewfill.options import FEWEST_POINTS, MAX_REFERENCES, Options
 from viewfill.outputs import same_file
 
 
@@ -32,7 +34,7 @@ def load_references(photo: Picture, sources: Iterable[PictureSource], options: O
                 frames=tuple(frame.in_space(photo.space) for frame in frames),
                 avoid=_union(avoid[number], frames[0].size),
                 prefer=_union(prefer[number], photo.size),
-                points=np.concatenate([_load_points(rows) for rows in points[number]]) if points[number] else None,
+                points=_load_points(points[number]),
                 number=number,
             )
         )
@@ -89,19 +91,32 @@ def _union(masks: list[PictureSource], size: tuple[int, int]) -> Mask | None:
     return np.logical_or.reduce([load_mask(mask, size) for mask in masks]) if masks else None
 
 
-def _load_points(rows: Any) -> Array:
-    """From numbers, or from a text file with four to a line."""
-    is_file = isinstance(rows, str | os.PathLike)
+def _load_points(sources: list[Any]) -> Array | None:
+    """From rows of numbers, or from the paths or bytes of text files with four to a line."""
+    if not sources:
+        return None
+    points = np.concatenate([_as_points(source) for source in sources])
+    if len(points) < FEWEST_POINTS:
+        raise InputError(f"points: {len(points)} cannot align a reference. Give {FEWEST_POINTS} matches or more.")
+    return points
+
+
+def _as_points(source: Any) -> Array:
+    if not isinstance(source, str | os.PathLike | bytes):
+        return _as_rows(source, "points")
+    name = name_of(source, "points")
     try:
-        if is_file:
-            lines = Path(rows).read_text(encoding="utf-8-sig").replace(",", " ").splitlines()
-            points = np.array([line.split() for line in lines if line.strip()], float)
-        else:
-            points = np.array(rows, float, ndmin=2)
-        if points.shape[1:] == (4,) and np.isfinite(points).all():
-            return points
+        text = (source if isinstance(source, bytes) else Path(source).read_bytes()).decode("utf-8-sig", "replace")
     except OSError as error:
-        raise InputError(f"{rows}: cannot be read ({error.strerror}). Check the path.") from None
-    except (ValueError, TypeError):
-        pass
-    raise InputError(f"{rows if is_file else 'points'}: give four numbers a row: photo x, y, then reference x, y.")
+        raise InputError(f"{name}: cannot be read ({error.strerror}). Check the path.") from None
+    lines = (re.findall(r'[^\s,;"]+', line) for line in text.splitlines())
+    rows = [_as_rows(cells, f"{name}, line {number}") for number, cells in enumerate(lines, 1) if cells]
+    return np.reshape(rows, (-1, 4))
+
+
+def _as_rows(numbers: Any, name: str) -> Array:
+    with contextlib.suppress(ValueError, TypeError):
+        rows = np.array(numbers, float, ndmin=2)
+        if rows.shape[1:] == (4,) and np.isfinite(rows).all():
+            return rows
+    raise InputError(f"{name}: give four numbers a row and no heading: photo x, y, reference x, y, as in 12.5 8 40 9.")

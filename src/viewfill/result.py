@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from viewfill import report
 from viewfill.arrays import Array, Mask, white
+from viewfill.boxes import Box
 from viewfill.images import Picture, Reference, encode, encode_preview, format_of, load_picture, losses
 from viewfill.options import Options, report_format
 from viewfill.outcome import KEPT, SYNTHESISED, Outcome
@@ -95,8 +97,10 @@ class Result:
         """The filled pixels with an alpha channel, and zeros everywhere else."""
         pixels, channels = self.picture.pixels, self.picture.space.channels
         layer = np.zeros((*self.mask.shape, channels + 1), pixels.dtype)
-        layer[self.mask, channels] = white(pixels.dtype)
-        layer[self.mask, : pixels.shape[2]] = pixels[self.mask]
+        window = Box.around(self.mask).slices
+        filled = self.mask[window][..., None]
+        np.copyto(layer[window][..., channels:], white(pixels.dtype), "unsafe", filled)
+        np.copyto(layer[window][..., : pixels.shape[2]], pixels[window], where=filled)
         return layer
 
     def save(
@@ -133,4 +137,6 @@ def _as_the_caller_counts(source: Array, references: Sequence[Reference]) -> Arr
     numbers = [reference.number or place for place, reference in enumerate(references, 1)]
     if not numbers or numbers[-1] == len(numbers):
         return source
-    return np.array([KEPT, *numbers, SYNTHESISED], source.dtype)[source]
+    table = np.full(256, SYNTHESISED, np.int8)
+    table[: len(numbers) + 1] = [KEPT, *numbers]
+    return cv2.LUT(source.view(np.uint8), table)  # indexing would make eight bytes of each pixel

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from viewfill.batch import Folders, Job, Workforce, run_batch
-from viewfill.batch.pool import ClusterLostError
+from viewfill.errors import ClusterLostError
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")

@@ -182,6 +182,12 @@ def test_help_imports_no_numpy():
     assert done.returncode == 0 and "batch" in done.stdout and "--save-layer" in done.stdout
 
 
+def test_the_program_exits_with_its_status_and_its_words():
+    for line, status, words in ("fill --help", 0, "--save-layer"), ("fill photo.png --grow x", 2, "--grow"):
+        done = subprocess.run([sys.executable, "-m", "viewfill", *line.split()], capture_output=True, text=True)
+        assert done.returncode == status and words in done.stdout + done.stderr
+
+
 def test_the_version_is_the_packages(run):
     from importlib.metadata import version
 

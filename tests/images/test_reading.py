@@ -151,6 +151,13 @@ def test_a_preview_keeps_nothing_and_threads_share_one_decoding():
     assert shrinks == [5, 1]
 
 
+@each("kind", ["JPEG", "PNG", "HEIF"])
+def test_the_header_says_that_there_is_no_alpha(kind):
+    picture = load_picture(file_bytes(scene(), kind))
+    assert picture.alpha is None and not picture.is_decoded
+    assert picture.with_pixels(np.dstack([scene(), scene()[..., 0]])).alpha is not None
+
+
 def test_focal_length_comes_from_exif():
     picture = load_picture(file_bytes(scene(60, 40), "JPEG", exif=exif_with({}, camera={41989: 36})))
     assert picture.focal == pytest.approx(60)

@@ -114,6 +114,22 @@ def test_profile_exif_and_xmp_come_back_upright(kind, source):
     assert losses(photo, kind) == []
 
 
+def test_bigtiff_keeps_its_exif():
+    tags = {271: "Acme", 274: 6, 34665: {42036: "A lens", 41989: 50}}
+    photo = load_picture(file_bytes(scene(), "TIFF", big_tiff=True, tiffinfo=tags))
+    exif = opened(encode(photo, TIFF)).getexif()
+    assert (exif[271], exif.get_ifd(34665)[42036], photo.size) == ("Acme", "A lens", (48, 64))
+
+
+@each("channels", [1, 2])
+def test_grey_avif_stays_grey(channels):
+    photo = load_picture(file_bytes(noise(2, np.uint8) if channels == 2 else scene()[..., 0], "PNG", exif=EXIF))
+    again = load_picture(encode(photo, AVIF))
+    np.testing.assert_array_equal(again.pixels, photo.pixels, strict=True)
+    assert opened(encode(photo, AVIF)).getexif()[271] == "Acme" and losses(photo, AVIF) == []
+    assert "Grey was converted" in " ".join(losses(load_picture(noise(channels, np.uint16)), AVIF))
+
+
 @every_format
 def test_stripping_keeps_only_the_profile(kind):
     photo = load_picture(file_bytes(scene(), "JPEG", exif=EXIF, icc_profile=ODD_PROFILE, xmp=xmp()))

@@ -71,7 +71,7 @@ def test_a_fill_finds_no_features_again(client, monkeypatch):
     assert project.do("POST", "/align")["references"][0]["status"] == "aligned"
     project.box(100, 70, 40, 36)
     project.do("POST", "/fill")
-    monkeypatch.setattr(view, "detect", None)
+    monkeypatch.setattr(view, "Features", None)
     project.box(60, 40, 20, 20)
     assert 2 in project.do("POST", "/fill")["photo"]["fills"][1]["sources"]
 

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import cv2
 
 from viewfill.batch.processes import Failure
-from viewfill.errors import InputError, OutputError, SynthesisLimitError
+from viewfill.errors import in_words
 
 
 def serve(threads: int) -> None:
@@ -38,13 +38,8 @@ def answer(call: Callable[[], Any]) -> Any:
     """What the call returns, or its error as a Failure of one line."""
     try:
         return call()
-    except (InputError, OutputError, SynthesisLimitError) as error:
-        return Failure(" ".join(str(error).splitlines()))
-    except MemoryError:
-        return Failure("Out of memory. Use fewer workers.")
     except Exception as error:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return Failure(f"{cause}. This is unexpected. The same call from Python shows where it arose.")
+        return Failure(" ".join(in_words(error).splitlines()))
 
 
 if __name__ == "__main__":

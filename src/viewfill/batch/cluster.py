@@ -9,10 +9,9 @@ from typing import Any
 
 from distributed import Client, KilledWorker
 
-from viewfill.batch.pool import ClusterLostError
 from viewfill.batch.processes import Crew, Failure
 from viewfill.batch.workforce import Workforce
-from viewfill.errors import InputError
+from viewfill.errors import ClusterLostError, InputError
 
 _log = logging.getLogger("viewfill")
 # These tell of a lost scheduler in long tracebacks, where ClusterLostError needs one line.

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from viewfill.batch.listing import is_folder
 from viewfill.errors import InputError
 from viewfill.images import format_of
-from viewfill.options import Options, read_margin, read_size, read_switch
+from viewfill.options import Options, paths_in, read_margin, read_size, read_switch
 
 # What each command takes beside its pictures and the common options.
 ARGUMENTS = {
@@ -22,7 +22,6 @@ ARGUMENTS = {
     "align": (),
 }
 _WITH_A_HOLE = "fill", "align"
-_GUIDES = "avoid", "prefer", "points"  # options that hold (reference, file) pairs
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Job:
     @property
     def inputs(self) -> list[Path]:
         """Every file that the job reads."""
-        return list(_paths_in([self.photo, self.mask, self.references, *self.options.values()]))
+        return list(paths_in([self.photo, self.mask, self.references, *self.options.values()]))
 
     def fingerprint(self, folder: Path) -> str:
         """Changes when the job or a file that it reads does, but not when all of it is moved along with `folder`.
@@ -79,7 +78,7 @@ class Job:
         """
 
         def describe(path: Path) -> list[Any]:
-            contents = sorted(path.iterdir()) if is_folder(path) else [path]  # a folder holds a model's files
+            contents = sorted(path.glob("*")) if is_folder(path) else [path]  # a folder holds a model's files
             return [seen_from(folder, path), *map(stamp, contents)]
 
         facts = [self.command, self.photo, self.mask, self.references, self.options]
@@ -94,20 +93,11 @@ def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dic
         if other != command and (misplaced := [name for name in names if name in keywords]):
             raise InputError(f"{misplaced[0]} is an option of {other}, not of {command}. Set the command, or drop it.")
     own = {name: keywords.get(name) for name in ARGUMENTS[command]}
-    common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own})
+    common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own}).located(folder)
     if command not in _WITH_A_HOLE:
         common.refuse_hole(command)
     options = {each.name: value for each in fields(Options) if (value := getattr(common, each.name)) != each.default}
-    options |= {name: value for name, given in own.items() if (value := _read_argument(name, given))}
-
-    def located(name: Any) -> Any:
-        return folder / name if isinstance(name, str | os.PathLike) else name
-
-    for name, value in options.items():
-        if name in _GUIDES:  # a reference may be named by its number
-            options[name] = [(key if str(key).isdigit() else located(key), located(file)) for key, file in value]
-        elif name in ("keep", "weights") or (name == "depth" and os.path.lexists(folder / str(value))):
-            options[name] = located(value)
+    options |= {name: value for name, given in own.items() if (value := _read_argument(name, given, folder))}
     return options
 
 
@@ -129,17 +119,11 @@ def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:32]
 
 
-def _read_argument(name: str, value: Any) -> Any:
+def _read_argument(name: str, value: Any, folder: Path) -> Any:
     if name == "size":
         return read_size(value)
-    if value is None or name == "keep":
-        return value
+    if value is None:
+        return None
+    if name == "keep":
+        return folder / value if isinstance(value, str | os.PathLike) else value
     return read_switch(name, value) if name == "tile" else read_margin(name, value)
-
-
-def _paths_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _paths_in(item)

@@ -18,10 +18,6 @@ _QUEUED_PER_WORKER = 3  # enough that none waits for the coordinator
 _LOOK_AGAIN_SECONDS = 2  # workers may have joined a cluster
 
 
-class ClusterLostError(ConnectionError):
-    """The scheduler went away in mid-run. What was finished is kept."""
-
-
 class Pool(Protocol):
     """Somewhere to make calls."""
 

@@ -1,13 +1,17 @@
 """The commands, and how errors become messages and exit statuses."""
 
-import logging
+import atexit
+import gc
+import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
+import viewfill
+from viewfill.errors import InputError, SynthesisLimitError, in_words
 
-from viewfill import __version__
-from viewfill.errors import InputError, OutputError, SynthesisLimitError
+if TYPE_CHECKING:
+    from cyclopts import App
 
 DONE, FAILED, BAD_INPUT, TOO_MUCH_SYNTHESISED = 0, 1, 2, 3
 
@@ -25,44 +29,76 @@ _COMMANDS = {
     "train": ("research:train", "Train 3DFill's networks."),
     "eval": ("research:evaluate", "Measure methods as 3DFill's tables do."),
 }
+_BRIEF = "demo", "fill", "clean", "extend", "texture", "align"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command, and return its exit status. A command returns its own, or None for success."""
+    """Run one command, and return its exit status. With no `arguments`, this is the program, which must then exit."""
+    if arguments is not None:
+        return _status_of(arguments)
+    arguments, status = sys.argv[1:], FAILED
+    if "train" not in arguments[:1]:
+        # Jobs hold BLAS to one thread, but on loading, each copy of it starts more, which spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments and arguments[0] in _BRIEF:
+        # Imports make many objects and no garbage. Searching them, and freeing them at exit, is a fifth of a short run.
+        gc.set_threshold(1_000_000)
+        atexit.register(lambda: _leave(status))  # the first to be registered is the last to run
+    status = _status_of(arguments)
+    return status
+
+
+def build_app() -> "App":
+    from cyclopts import App, Parameter
+
+    flags = Parameter(negative_iterable=(), negative_none=())
+    app = App(name="viewfill", version=viewfill.__version__, help_format="plaintext", default_parameter=flags)
+    for name, (target, summary) in _COMMANDS.items():
+        app.command(f"viewfill.cli.{target}", name=name, help=summary)
+    return app
+
+
+def _status_of(arguments: Sequence[str]) -> int:
+    first = arguments[0] if arguments else "--help"
     try:
-        command, bound, _ = build_app().parse_args(arguments, print_error=False, exit_on_error=False)
-        return command(*bound.args, **bound.kwargs) or DONE
-    except UnknownCommandError:  # whose own message imports every command
-        return _fail(f"Begin with a command: {', '.join(_COMMANDS)}.", BAD_INPUT)
-    except CycloptsError as error:
-        return _fail(f"{error} See --help.", BAD_INPUT)
+        if first in _COMMANDS:
+            return _run(arguments)
+        # The parser takes longer to import than all the rest of these.
+        if first not in ("-h", "--help", "--version"):
+            raise InputError(f"Begin with a command: {', '.join(_COMMANDS)}.")
+        print(viewfill.__version__ if first == "--version" else _overview())
+        return DONE
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
     except SynthesisLimitError as error:
         return _fail(str(error), TOO_MUCH_SYNTHESISED)
-    except OutputError as error:
-        return _fail(str(error), FAILED)
     except KeyboardInterrupt:
         return _fail("Interrupted. No partial file was left.", FAILED)
-    except MemoryError:
-        return _fail("Out of memory. Close other programs, or use smaller pictures.", FAILED)
     except Exception as error:
-        logging.getLogger("viewfill").debug("Unexpected error", exc_info=True)
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return _fail(f"{cause}\nThis is unexpected. The same call from Python shows where it arose.", FAILED)
+        return _fail(in_words(error), FAILED)
 
 
-def build_app() -> App:
-    app = App(
-        name="viewfill",
-        help="Remove things from photos by recovering what was behind them from other photos.",
-        version=__version__,
-        help_format="plaintext",
-        default_parameter=Parameter(negative_iterable=(), negative_none=()),
-    )
-    for place, (name, (target, summary)) in enumerate(_COMMANDS.items()):
-        app.command(f"viewfill.cli.{target}", name=name, help=summary, sort_key=place)
-    return app
+def _run(arguments: Sequence[str]) -> int:
+    """A command returns its own status, or None for success."""
+    from cyclopts import CycloptsError
+
+    try:
+        command, bound, _ = build_app().parse_args(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        raise InputError(f"{error} See --help.") from None
+    return command(*bound.args, **bound.kwargs) or DONE
+
+
+def _overview() -> str:
+    lines = ["Usage: viewfill COMMAND", "", str(viewfill.__doc__), ""]
+    lines += [f"  {name:9}{summary}" for name, (_, summary) in _COMMANDS.items()]
+    return "\n".join([*lines, "", "COMMAND --help lists its options, and --version gives the release."])
+
+
+def _leave(status: int) -> None:
+    for stream in filter(None, [sys.stdout, sys.stderr]):
+        stream.flush()
+    os._exit(status)
 
 
 def _fail(message: str, status: int) -> int:

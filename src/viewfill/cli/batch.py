@@ -59,7 +59,6 @@ def batch(
         quiet: Print only errors and warnings.
     """
     from viewfill.batch import Folders, read_jobs, run_batch
-    from viewfill.batch.pool import ClusterLostError
 
     options = keywords(hole, guides, method, encoding) | {"with_shadow": with_shadow}
     chosen = Workforce(**asdict(workforce or WorkforceFlags()))
@@ -77,11 +76,7 @@ def batch(
         else:
             output = output or photos.parent
             jobs = read_jobs(photos, output, **options)
-        try:
-            tally = run_batch(jobs, output, library=library, workforce=chosen, overwrite=overwrite, progress=progress)
-        except ClusterLostError as error:
-            say(f"viewfill: {error}", sys.stderr)
-            return FAILED
+        tally = run_batch(jobs, output, library=library, workforce=chosen, overwrite=overwrite, progress=progress)
     if tally.failed or not quiet:
         say(f"{output}: {tally}. See review.html and report.jsonl there.", sys.stderr if quiet else sys.stdout)
     return FAILED if tally.failed else DONE

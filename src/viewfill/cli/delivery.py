@@ -1,7 +1,5 @@
 """Running one job and writing its files."""
 
-import atexit
-import gc
 import itertools
 import sys
 import time
@@ -12,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from viewfill.cli.flags import OutputFlags, keywords
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.errors import InputError
-from viewfill.options import Options, report_format
+from viewfill.options import Options, paths_in, report_format
 from viewfill.outputs import check_output, free_name, same_file, write_files
 
 if TYPE_CHECKING:
@@ -29,10 +27,10 @@ def deliver(
     needs_alpha: bool = False,
 ) -> None:
     """Check every output path, call `job(photo, **options)`, write all the files or none, and say what was done."""
-    _spare_the_collector()
     out = out or OutputFlags()
     options = keywords(*groups, out)
-    inputs = [photo, *filter(None, other_inputs), *_files_in(Options.from_keywords(options))]
+    named = vars(Options.from_keywords(options).located(Path())).values()
+    inputs = list(paths_in([photo, *other_inputs, *named]))
 
     from viewfill.images import format_of, load_picture, suffix_for
 
@@ -66,17 +64,6 @@ def deliver(
         say(warning, sys.stderr)
     if not out.quiet:
         say(f"{path}: {result.summary()}")
-
-
-def _spare_the_collector() -> None:
-    """Imports make many objects and no garbage. Searching them, then again at exit, is a fifth of a short run."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
-def _files_in(options: Options) -> list[Path]:
-    guides = [file for _, file in options.avoid + options.prefer + options.points]
-    return [Path(file) for file in [*guides, options.depth] if file]
 
 
 def _check_paths(outputs: list[Path], inputs: list[Path]) -> None:

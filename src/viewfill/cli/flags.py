@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from viewfill.options import Effort, HoleSide, Method, Options
+from viewfill.options import GUIDES, Effort, HoleSide, Method, Options
 
 Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
 Repeated = Annotated[list[str], Parameter(show_default=False)]
@@ -99,7 +99,7 @@ def keywords(*groups: Any) -> dict[str, Any]:
     """The API's keyword options, from groups of flags. A group with no flag given is None."""
     names = {option.name for option in fields(Options)}
     given = {name: value for group in groups if group for name, value in asdict(group).items() if name in names}
-    for guide in given.keys() & {"avoid", "prefer", "points"}:
+    for guide in given.keys() & GUIDES:
         given[guide] = [_reference_and_file(text) for text in given[guide]]
     return given
 

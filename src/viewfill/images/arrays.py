@@ -23,11 +23,10 @@ def from_array(array: Array, name: str) -> Picture:
         raise InputError(f"{name}: an array of shape {array.shape} is no picture. Give HxW, or HxWxC with C up to 4.")
     if array.dtype.type not in _TYPES:
         raise InputError(f"{name}: its type is {array.dtype}. Give uint8, uint16, or float32 or float64 from 0 to 1.")
-    size = array.shape[1], array.shape[0]
-    check_size(name, size)
+    check_size(name, (array.shape[1], array.shape[0]))
     pixels = _plain(array, name)
     space = ColourSpace(3 if pixels.shape[2] >= 3 else 1)
-    return Picture(name, size, space, lambda _: pixels, channel_axis=array.ndim == 3)
+    return Picture.of(pixels, name, space, channel_axis=array.ndim == 3)
 
 
 def from_pil(image: Any, name: str) -> Picture:
@@ -55,7 +54,7 @@ def from_pil(image: Any, name: str) -> Picture:
     if metadata.exif and metadata.exif.orientation > 1:
         pixels = to_array(upright(to_vips(pixels, space.channels), metadata.exif.orientation))
     path = Path(name) if getattr(image, "filename", None) == name else None
-    return Picture(name, (pixels.shape[1], pixels.shape[0]), space, lambda _: pixels, metadata, path)
+    return Picture.of(pixels, name, space, metadata, path)
 
 
 def check_range(pixels: Array, name: str) -> Array:

@@ -13,7 +13,9 @@ import numpy as np
 
 HEADER = b"Exif\0\0"
 
-_SHORT, _LONG = 3, 4
+# By signature: the byte order, and the struct code of an offset, which is twice as long in BigTIFF.
+_KINDS = {b"II*\0": ("<", "I"), b"MM\0*": (">", "I"), b"II+\0": ("<", "Q"), b"MM\0+": (">", "Q")}
+_SHORT, _LONG, _DIRECTORY = 3, 4, 13
 # By TIFF type: the bytes in one number, and the numbers in one value (two for fractions).
 _WIDTHS = {1: (1, 1), 2: (1, 1), 3: (2, 1), 4: (4, 1), 5: (4, 2), 6: (1, 1), 7: (1, 1), 8: (2, 1), 9: (4, 1)}
 _WIDTHS |= {10: (4, 2), 11: (4, 1), 12: (8, 1), 13: (4, 1)}
@@ -56,10 +58,13 @@ class Exif:
         """The readable tags of an EXIF block or a TIFF file, or None if it is neither."""
         if block[:6] == HEADER:
             return Exif.read(block[6:])
-        order = {b"II*\0": "<", b"MM\0*": ">"}.get(block[:4])
-        if order is None or len(block) < 8:
+        if block[:4] not in _KINDS:
             return None
-        return Exif(order, _read_directory(block, order, struct.unpack_from(order + "I", block, 4)[0], None))
+        order, word = _KINDS[block[:4]]
+        place = struct.calcsize(word)  # of the first directory's offset
+        if len(block) < 2 * place:
+            return None
+        return Exif(order, _read_directory(block, order, word, struct.unpack_from(order + word, block, place)[0]))
 
     @property
     def orientation(self) -> int:
@@ -87,6 +92,9 @@ class Exif:
         if camera := _camera(tags):
             camera[_WIDTH], camera[_HEIGHT] = (Tag(_LONG, 1, struct.pack(self.order + "I", side)) for side in size)
         return Exif(self.order, tags)
+
+    def without_orientation(self) -> "Exif":
+        return Exif(self.order, {number: tag for number, tag in self.tags.items() if number != _ORIENTATION})
 
     def block(self) -> bytes:
         """As JPEG and its kin store it."""
@@ -121,21 +129,28 @@ def _camera(tags: Directory) -> Directory:
     return camera if isinstance(camera, dict) else {}
 
 
-def _read_directory(block: bytes | mmap.mmap, order: str, start: int, parent: int | None) -> Directory:
+def _read_directory(
+    block: bytes | mmap.mmap, order: str, word: str, start: int, parent: int | None = None
+) -> Directory:
     """Entries that are malformed, or that point outside the block, are skipped."""
     directory: Directory = {}
-    if start + 2 > len(block):
+    head, row = struct.Struct(order + ("H" if word == "I" else word)), struct.Struct(order + "HH" + 2 * word)
+    first, room = start + head.size, struct.calcsize(word)  # a value that fits the room of an offset stands there
+    if first > len(block):
         return directory
-    (count,) = struct.unpack_from(order + "H", block, start)
+    count = min(head.unpack_from(block, start)[0], 1 << 16, (len(block) - first) // row.size)
     allowance = len(block)  # sound values do not overlap, so together they are no longer than the block
-    for entry in range(start + 2, min(start + 2 + 12 * count, len(block) - 11), 12):
-        number, kind, values, offset = struct.unpack_from(order + "HHII", block, entry)
+    for entry in range(first, first + count * row.size, row.size):
+        number, kind, values, offset = row.unpack_from(block, entry)
+        inline = entry + row.size - room
         if number in _CHILDREN.get(parent, ()):
+            if kind in (_LONG, _DIRECTORY):
+                (offset,) = struct.unpack_from(order + "I", block, inline)
             if number not in directory:
-                directory[number] = _read_directory(block, order, offset, number)
+                directory[number] = _read_directory(block, order, word, offset, number)
         elif kind in _WIDTHS:
             length = values * _WIDTHS[kind][0] * _WIDTHS[kind][1]
-            place = entry + 8 if length <= 4 else offset
+            place = inline if length <= room else offset
             if length <= min(_LONGEST_VALUE, allowance, len(block) - place):
                 directory[number] = Tag(kind, values, block[place : place + length], place)
                 allowance -= length

@@ -116,7 +116,7 @@ def _open_with_vips(file: Path | bytes, name: str, kind: Format, content: Conten
                 raise InputError(f"{name}: the file changed while it was in use. Try again.")
             return check_range(to_array(image[spare_channels:] if spare_channels else image), name)
 
-    return Picture(name, size, space, decode, metadata)
+    return Picture(name, size, space, decode, metadata, opaque=header.bands == channels)
 
 
 def _described_by_vips(
@@ -155,7 +155,7 @@ def _open_heic(file: Path | bytes, name: str) -> Picture:
         xmp=info.get("xmp"),
         bits=info["bit_depth"],
     )
-    return Picture(name, size, space, decode, metadata)
+    return Picture(name, size, space, decode, metadata, opaque=not header.has_alpha)
 
 
 def _with_container_facts(picture: Picture, content: Content, kind: Format) -> Picture:

@@ -30,7 +30,7 @@ JPEG = Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), "image/jpeg", rb"\xff\
 PNG = Format("PNG", (".png",), "image/png", rb"\x89PNG", 16, (1, 3))
 TIFF = Format("TIFF", (".tif", ".tiff"), "image/tiff", rb"II[*+]\x00|MM\x00[*+]", 32, (1, 3, 4))
 WEBP = Format("WebP", (".webp",), "image/webp", rb"RIFF....WEBP", 8, (3,), longest_side=16383)
-AVIF = Format("AVIF", (".avif",), "image/avif", rb"....ftyp(....){0,8}avi[fs]", 12, (3,), longest_side=16384)
+AVIF = Format("AVIF", (".avif",), "image/avif", rb"....ftyp(....){0,8}avi[fs]", 12, (1, 3), longest_side=16384)
 HEIC = Format(
     "HEIC", (".heic", ".heif", ".hif"), "image/heic", rb"....ftyp(he[iv].|m[is]f1)", 12, (1, 3), longest_side=16384
 )

@@ -1,6 +1,7 @@
 """Any mask that people have, as a bool array."""
 
 import functools
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -21,12 +22,15 @@ def load_mask(
     """The marked pixels, in a picture of (width, height): the bright or the opaque ones, unless `side` says which."""
     name = name_of(source, name)
     if isinstance(source, np.ndarray):
+        if source.dtype == bool and source.shape == size[::-1] and side in (None, "white"):
+            return np.ascontiguousarray(source).view(np.uint8) != 0  # a copy, in which true is 1
         source = _as_picture(source, name)
     picture = load_picture(source, name)
     _check_aspect(picture.size, size, name)
     pixels, channels = picture.decode(1), picture.space.channels  # not kept: it is as large as the photo
-    colours = to_rgb8(pixels[..., :4]) if channels == 4 else pixels[..., :channels]
-    alpha = pixels[..., -1] if pixels.shape[2] > channels else None
+    planes = cv2.split(pixels) if pixels.shape[2] > 1 else [pixels[..., 0]]  # NumPy is slow on interleaved ones
+    colours = cv2.split(to_rgb8(pixels[..., :4])) if channels == 4 else planes[:channels]
+    alpha = planes[-1] if len(planes) > channels else None
     return _scaled(_marked(colours, alpha, side, name), size)
 
 
@@ -53,7 +57,7 @@ def _as_picture(array: Array, name: str) -> Array:
     return np.divide(array.clip(0), max(1, array.max()), dtype=np.float32)
 
 
-def _marked(colours: Array, alpha: Array | None, side: HoleSide | None, name: str) -> Mask:
+def _marked(colours: Sequence[Array], alpha: Array | None, side: HoleSide | None, name: str) -> Mask:
     if side in ("opaque", "transparent"):
         if alpha is None:
             raise InputError(
@@ -63,7 +67,7 @@ def _marked(colours: Array, alpha: Array | None, side: HoleSide | None, name: st
     is_layer = alpha is not None and alpha.min() <= white(alpha.dtype) / 2
     if alpha is not None and is_layer and side is None:
         return _strong(alpha)
-    bright = _strong(functools.reduce(np.maximum, np.moveaxis(colours, 2, 0)))
+    bright = _strong(functools.reduce(np.maximum, colours))
     marked = ~bright if side == "black" else bright
     return marked & _strong(alpha) if alpha is not None and is_layer else marked
 

@@ -1,6 +1,5 @@
 """A picture that is decoded when it is first needed, and a reference made of such pictures."""
 
-import functools
 import math
 import threading
 from collections.abc import Callable
@@ -29,8 +28,16 @@ class Picture:
     metadata: Metadata = field(default_factory=Metadata, repr=False)
     path: Path | None = None  # the file that it came from
     channel_axis: bool = False  # whether the caller's array had a third axis, which a grey result then keeps
+    opaque: bool = False  # whether the header says that there is no alpha, which then needs no decoding to find out
     _pixels: Array | None = field(default=None, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
+
+    @staticmethod
+    def of(pixels: Array, name: str, space: ColourSpace, *rest: Any, **keywords: Any) -> "Picture":
+        """A picture that needs no decoding. The other arguments are the fields from `metadata` on."""
+        picture = Picture(name, (pixels.shape[1], pixels.shape[0]), space, lambda _: pixels, *rest, **keywords)
+        picture._pixels = pixels
+        return picture
 
     @property
     def pixels(self) -> Array:
@@ -41,6 +48,10 @@ class Picture:
             return self._pixels
 
     @property
+    def is_decoded(self) -> bool:
+        return self._pixels is not None
+
+    @property
     def colours(self) -> Array:
         """A view of the pixels without alpha: 1, 3 or 4 (CMYK) channels."""
         return self.pixels[..., : self.space.channels]
@@ -48,7 +59,7 @@ class Picture:
     @property
     def alpha(self) -> Array | None:
         """An HxW view of the alpha channel, if there is one."""
-        return self.pixels[..., -1] if self.pixels.shape[2] > self.space.channels else None
+        return self.pixels[..., -1] if not self.opaque and self.pixels.shape[2] > self.space.channels else None
 
     @property
     def focal(self) -> float | None:
@@ -73,7 +84,7 @@ class Picture:
 
     def with_pixels(self, pixels: Array) -> "Picture":
         """Other pixels, of any size, with this picture's colour space and metadata."""
-        return replace(self, size=(pixels.shape[1], pixels.shape[0]), decode=lambda _: pixels)
+        return Picture.of(pixels, self.name, self.space, self.metadata, self.path, self.channel_axis)
 
     def in_space(self, space: ColourSpace) -> "Picture":
         """This picture in another colour space, converted when it is first needed."""
@@ -83,8 +94,7 @@ class Picture:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the pixels, not the way to decode them."""
-        decode = functools.partial(_decoded, self.pixels)
-        return Picture, (self.name, self.size, self.space, decode, self.metadata, self.path, self.channel_axis)
+        return Picture.of, (self.pixels, self.name, self.space, self.metadata, self.path, self.channel_axis)
 
     def _at_hand(self, shrink: int) -> Array:
         with self._lock:
@@ -101,10 +111,6 @@ class Reference:
     prefer: Mask | None = None  # in the photo's size: use this reference here
     points: Array | None = None  # Nx4 matches placed by hand: photo x, y, reference x, y
     number: int | None = None  # its place in the caller's list, from 1, which may have held the photo itself too
-
-
-def _decoded(pixels: Array, _shrink: int) -> Array:
-    return pixels
 
 
 def _resize(pixels: Array, size: tuple[int, int]) -> Array:

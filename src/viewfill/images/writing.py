@@ -29,6 +29,8 @@ def encode(picture: Picture, kind: Format, quality: int | None = None, strip_met
     quality = quality or DEFAULT_QUALITY
     if kind is HEIC:
         return _encode_heic(picture, quality, lossless)
+    if kind is AVIF and picture.space.channels == 1:
+        return _encode_grey_avif(picture, 100 if lossless else quality)
 
     metadata, exif = picture.metadata, picture.metadata.exif
     image = _with_metadata(picture, kind)
@@ -46,9 +48,11 @@ def encode(picture: Picture, kind: Format, quality: int | None = None, strip_met
         return exif.added_to(tiff) if exif else tiff
     set_blob(image, "exif-data", exif.block() if exif else None)
     if kind is WEBP:
-        return image.webpsave_buffer(Q=quality, lossless=lossless, exact=True, smart_subsample=True, keep=keep)
+        # When lossless, Q too is effort. The usual effort takes twenty times as long, to save a fifth of the bytes.
+        settings = {"lossless": True, "Q": 25, "effort": 0} if lossless else {"Q": quality, "smart_subsample": True}
+        return image.webpsave_buffer(**settings, exact=True, keep=keep)
     bits = _bits(picture)
-    return image.heifsave_buffer(compression="av1", Q=quality, lossless=lossless, bitdepth=bits, effort=2, keep=keep)
+    return image.heifsave_buffer(compression="av1", Q=quality, lossless=lossless, bitdepth=bits, effort=0, keep=keep)
 
 
 def losses(picture: Picture, kind: Format, strip_metadata: bool = False) -> list[str]:
@@ -89,7 +93,8 @@ def _fitted(picture: Picture, kind: Format, strip_metadata: bool) -> tuple[Pictu
         return _on_white(to_depth(pixels, dtype), space.channels) if flatten else to_depth(pixels, dtype)
 
     fitted = replace(picture, decode=stored, metadata=metadata)
-    if space.channels not in kind.channels:
+    is_deep_grey_avif = kind is AVIF and space.channels == 1 and dtype != np.uint8  # which neither encoder writes
+    if space.channels not in kind.channels or is_deep_grey_avif:
         lost.append(f"{'Grey' if space.channels == 1 else 'CMYK'} was converted to sRGB, to be written as {kind.name}.")
         fitted = fitted.in_space(SRGB)
     return fitted, lost
@@ -145,12 +150,24 @@ def _with_metadata(picture: Picture, kind: Format) -> pyvips.Image:
     return image
 
 
+def _encode_grey_avif(picture: Picture, quality: int) -> bytes:
+    from PIL import Image  # libvips would write RGB
+
+    pixels, metadata, file = picture.pixels, picture.metadata, io.BytesIO()
+    exif = metadata.exif.without_orientation().block() if metadata.exif else None  # else Pillow rewrites every tag
+    parts = {"icc_profile": picture.space.profile, "exif": exif, "xmp": metadata.xmp}
+    settings = {"quality": quality, "subsampling": "4:0:0", "speed": 9} | {name: it for name, it in parts.items() if it}
+    Image.fromarray(pixels if pixels.shape[2] == 2 else pixels[..., 0]).save(file, "AVIF", **settings)
+    return file.getvalue()
+
+
 def _encode_heic(picture: Picture, quality: int, lossless: bool) -> bytes:
     import pillow_heif
 
     pixels, metadata = picture.pixels, picture.metadata
     mode = ("L", "LA", "RGB", "RGBA")[pixels.shape[2] - 1] + (";16" if pixels.dtype == np.uint16 else "")
     settings: dict[str, Any] = {"quality": quality, "bit_depth": _bits(picture), "xmp": metadata.xmp}
+    settings["enc_params"] = {"preset": "ultrafast"}  # seven times as quick, as true, and an eighth larger
     if lossless:
         settings |= {"quality": -1, "chroma": 444} | ({"matrix_coefficients": 0} if pixels.shape[2] >= 3 else {})
     if metadata.cicp:

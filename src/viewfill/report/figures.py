@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from viewfill.arrays import Array, Mask
+from viewfill.boxes import Box, size_of
 from viewfill.images import Picture, load_picture
 from viewfill.outcome import KEPT, SYNTHESISED
 
@@ -61,9 +62,8 @@ def before_and_after(result: "Result") -> Picture:
 
 
 def _surroundings(mask: Mask) -> tuple[slice, slice]:
-    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-    margin = max(_LEAST_MARGIN, max(width, height) // 4)
-    return slice(max(0, y - margin), y + height + margin), slice(max(0, x - margin), x + width + margin)
+    box = Box.around(mask)
+    return (box.grown(max(_LEAST_MARGIN, max(box.size) // 4)) & Box.of_size(size_of(mask))).slices
 
 
 def _backdrop(picture: Picture) -> Array:

@@ -11,7 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from viewfill.options import Effort, HoleSide, Method, Options
 
-_MEANINGS = dict(re.findall(r"^\s+(\w+): (.+)$", Options.__doc__ or "", re.MULTILINE))
+_ATTRIBUTES = re.findall(r"^( +)(\w+): (.+(?:\n\1 .+)*)", Options.__doc__ or "", re.MULTILINE)
+_MEANINGS = {name: " ".join(meaning.split()) for _, name, meaning in _ATTRIBUTES}
 _NAMING_A_REFERENCE = "The file's name begins with the reference's number from 1, or its file name, and '='."
 
 

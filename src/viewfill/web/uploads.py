@@ -56,7 +56,7 @@ class Uploads:
             "references": [self._reference(number, upload) for number, upload in enumerate(form.references, 1)],
             "avoid": [(owner(upload), self.picture("avoid", upload)) for upload in form.avoid],
             "prefer": [(owner(upload), self.picture("prefer", upload)) for upload in form.prefer],
-            "points": [(owner(upload), _rows(upload)) for upload in form.points],
+            "points": [(owner(upload), _points(upload)) for upload in form.points],
         }
 
     def _reference(self, number: int, upload: UploadFile) -> tuple[Picture, ...]:
@@ -73,9 +73,8 @@ def _label(field: str, upload: UploadFile) -> str:
     return f"{field} ({plain_name(upload.filename)})"
 
 
-def _rows(upload: UploadFile) -> list[list[str]]:
+def _points(upload: UploadFile) -> bytes:
     text = upload.file.read(_MOST_POINT_BYTES + 1)
     if len(text) > _MOST_POINT_BYTES:
         raise InputError("points: the file is over the limit of 1 MB. A few dozen matches are plenty.")
-    lines = text.decode("utf-8-sig", "replace").replace(",", " ").splitlines()
-    return [line.split() for line in lines if line.strip()]
+    return text

@@ -8,11 +8,11 @@ from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.images import encode_preview, load_frames
 from viewfill.images.formats import is_clip
+from viewfill.options import FEWEST_POINTS
 from viewfill.web.editor.fills import Fill
 from viewfill.web.editor.marks import Mark, Region
 from viewfill.web.problems import Refusal
 
-FEWEST_POINTS = 4
 _THUMBNAIL_SIDE = 320
 
 
