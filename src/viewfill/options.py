@@ -88,7 +88,7 @@ class Options:
             value = getattr(self, field.name)
             if value is None:
                 object.__setattr__(self, field.name, field.default)
-            elif field.name in _READERS:
+            elif value is not field.default and field.name in _READERS:
                 object.__setattr__(self, field.name, _read(field.name, value, _READERS[field.name]))
 
     @classmethod

@@ -141,6 +141,15 @@ def test_previews_keep_pixel_centres(size, orientation):
     assert error(picture.preview(small), exact) < 1.5  # half a source pixel off scores more
 
 
+def test_previews_have_exactly_the_size_asked_for():
+    random = np.random.default_rng(0)
+    for _ in range(500):
+        size = random.integers(1, 400, 2)
+        small = tuple(np.maximum(1, size // random.uniform(0.8, 40) + random.integers(2, size=2)).astype(int).tolist())
+        flat = load_picture(np.full(size[::-1], 200, np.uint8)).resized(small)
+        assert flat.shape == (*small[::-1], 1) and (flat == 200).all()
+
+
 def test_a_preview_keeps_nothing_and_threads_share_one_decoding():
     shrinks = []
     picture = Picture("counted", (64, 48), SRGB, lambda shrink: shrinks.append(shrink) or scene())

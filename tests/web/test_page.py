@@ -224,6 +224,7 @@ def test_passers_by_are_accepted_or_dropped_one_by_one(pair, monkeypatch):
     monkeypatch.setattr(pipeline, "passers_by", lambda *_: first | PAIR_HOLE | second)
     pair.button("Find passers-by").click()
     expect(pair.page.locator("#guidance")).to_contain_text("3 passers-by")
+    expect(pair.page.locator("[data-setting=crowded]")).to_be_checked()
     pair.button("Decide on this one").first.click()
     pair.button("Keep").click()
     expect(pair.page.locator("#guidance")).to_contain_text("2 passers-by")

@@ -67,7 +67,8 @@ def test_a_fill_after_an_undo_starts_from_the_restored_photo(client, fills):
 
 
 def test_a_fill_finds_no_features_again(client, monkeypatch):
-    project = Remote(client, *map(png, stereo_pair()))
+    left, right = stereo_pair()
+    project = Remote(client, png(painted(left, PAIR_HOLE | rectangle(60, 40, 20, 20, (240, 180)))), png(right))
     assert project.do("POST", "/align")["references"][0]["status"] == "aligned"
     project.box(100, 70, 40, 36)
     project.do("POST", "/fill")

@@ -119,9 +119,12 @@ def _resize(pixels: Array, size: tuple[int, int]) -> Array:
         return pixels
     if channels > 4:  # more than OpenCV averages at once
         return cv2.merge([_resize(pixels[..., :4], size), _resize(pixels[..., 4:], size)])
-    # Halving is several times quicker than the general case, and exact while the sides are even.
-    while width % 2 == height % 2 == 0 and width >= 3 * size[0] and height >= 3 * size[1]:
-        width, height = width // 2, height // 2
-        pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)
-    interpolation = cv2.INTER_AREA if size[0] <= width and size[1] <= height else cv2.INTER_LINEAR
-    return cv2.resize(pixels, size, interpolation=interpolation).reshape(size[1], size[0], channels)
+    if size[0] > width or size[1] > height:
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR).reshape(size[1], size[0], channels)
+    # Halving is several times quicker than the general case. It rounds an odd side, so the scale is kept apart from the
+    # sides, and enough shrinking is left over for the last step to round them back.
+    across, down = size[0] / width, size[1] / height
+    while max(across, down) <= (1 / 4 if len(pixels) % 2 or pixels.shape[1] % 2 else 1 / 3):
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        across, down = 2 * across, 2 * down
+    return cv2.resize(pixels, None, fx=across, fy=down, interpolation=cv2.INTER_AREA).reshape(*size[::-1], channels)

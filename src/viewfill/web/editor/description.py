@@ -38,6 +38,7 @@ def _photo(sheet: Sheet) -> dict[str, Any]:
     return _picture(sheet) | {
         "hole": [mark.describe() for mark in sheet.hole],
         "fills": [fill.describe() for fill in sheet.fills],
+        "isCrowded": sheet.crowded,
         "passersBy": [region.describe() | {"id": id, "box": region.box} for id, region in sheet.passers_by.items()],
     }
 

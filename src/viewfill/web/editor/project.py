@@ -12,14 +12,15 @@ import numpy as np
 from viewfill.arrays import Array
 from viewfill.boxes import Box
 from viewfill.errors import InputError
-from viewfill.images import load_hole, load_picture
+from viewfill.gather.strangers import is_a_crowd
+from viewfill.images import load_frames, load_hole, load_picture
 from viewfill.options import MAX_REFERENCES, Options
 from viewfill.outcome import KEPT, SYNTHESISED, Outcome
 from viewfill.result import Result
 from viewfill.web.editor.fills import sources_after
 from viewfill.web.editor.marks import Mark, Region, painted, separate
 from viewfill.web.editor.state import Sheet, State, Upload
-from viewfill.web.editor.workbench import Workbench
+from viewfill.web.editor.workbench import DECODED_AHEAD, Workbench
 from viewfill.web.intake import MEGABYTE, Limits
 from viewfill.web.problems import Refusal
 from viewfill.web.uploads import check_megapixels
@@ -76,7 +77,10 @@ class Project:
             self.revision += 1
 
     def add(self, name: str, content: bytes) -> None:
-        sheet = Sheet(next(self._ids), Upload.read(name, content))
+        frames = load_frames(content, name)
+        if len(self.state.sheets) <= DECODED_AHEAD:
+            _ = frames[0].pixels  # once, for the thumbnail, the tiles and the matching
+        sheet = Sheet(next(self._ids), Upload.of(name, content, frames))
 
         def added(state: State) -> State:
             if any(other.upload.content == content for other in state.sheets):
@@ -90,6 +94,7 @@ class Project:
 
         with self._editing:  # the pictures that a project starts with are where undo stops
             self.commit(added, 0 if len(self._history) == 1 else UNDO_STEPS)
+        self.workbench.adopt(sheet.upload, frames)
 
     def add_mask(self, name: str, content: bytes) -> None:
         """Add a mask file to what is painted on the photo."""
@@ -126,9 +131,10 @@ class Project:
                 raise InputError("Add another photo of the scene first, to show what is passing.")
             mask = self.workbench.passers_by(start, replace(options, progress=task.progress))
         found = {next(self._ids): region for region in separate(mask)}
+        crowded = is_a_crowd(mask)
         task.check()
-        if found or start.photo.passers_by:
-            self.commit(lambda state: state.changing(start.photo.id, passers_by=found))
+        if found or start.photo.passers_by or start.photo.crowded:
+            self.commit(lambda state: state.changing(start.photo.id, passers_by=found, crowded=crowded))
 
     def fill(self, task: Task, options: Options, again: bool = False) -> None:
         """Fill what is painted; or `again`, do the last fill over with the references and guides as they now are."""

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from viewfill.arrays import Array
 from viewfill.errors import InputError
-from viewfill.images import encode_preview, load_frames
+from viewfill.images import Picture, encode_preview
 from viewfill.images.formats import is_clip
 from viewfill.options import FEWEST_POINTS
 from viewfill.web.editor.fills import Fill
@@ -27,9 +27,8 @@ class Upload:
     thumbnail: bytes
 
     @classmethod
-    def read(cls, name: str, content: bytes) -> Self:
+    def of(cls, name: str, content: bytes, frames: tuple[Picture, ...]) -> Self:
         """Making the thumbnail reads the whole file, so a damaged one is refused at once."""
-        frames = load_frames(content, name)
         thumbnail = encode_preview(frames[0], frames[0].size_within(_THUMBNAIL_SIDE))
         return cls(name, content, frames[0].size, len(frames), thumbnail)
 
@@ -52,6 +51,7 @@ class Sheet:
     avoid: tuple[Mark, ...] = ()
     fills: tuple[Fill, ...] = ()
     passers_by: Mapping[int, Region] = field(default_factory=dict)  # found, and neither accepted nor dropped yet
+    crowded: bool = False  # whether so many were found that the references must hold some too
     points: Mapping[int, Array] = field(default_factory=dict)  # matches from this picture, by the other's id
 
     def guiding_points(self, reference: int) -> Array | None:

@@ -15,13 +15,13 @@ from viewfill.web.editor.fills import Fill, pixels_after
 from viewfill.web.editor.marks import Mark, painted
 from viewfill.web.editor.state import Sheet, State, Upload
 
-_DECODED_AHEAD = 4  # references; of more, most will only ever be previewed
+DECODED_AHEAD = 4  # references; of more, most will only ever be previewed
 
 
 class Workbench:
     """Keeps one `Scene` in step with a project's state, redoing as little as it can.
 
-    `picture` may be called from any thread; the other methods, from one at a time.
+    `adopt` and `picture` may be called from any thread; the other methods, from one at a time.
     """
 
     def __init__(self) -> None:
@@ -31,6 +31,12 @@ class Workbench:
         self._photo: Upload | None = None  # the scene's
         self._fills: tuple[Fill, ...] = ()  # that the scene's photo has had
         self._references: dict[Upload, tuple[tuple[Mark, ...], Reference]] = {}  # each with its avoided marks
+
+    def adopt(self, upload: Upload, frames: tuple[Picture, ...]) -> None:
+        """Take the frames that were opened when the file arrived. A clip's are large, and wait until they are used."""
+        with self._opening:
+            if not upload.is_clip:
+                self._opened.setdefault(upload, frames)
 
     def picture(self, upload: Upload) -> Picture:
         """The picture as it arrived, or a clip's first chosen frame."""
@@ -45,7 +51,7 @@ class Workbench:
         """Match a reference with the photo. Returns why they cannot be aligned, or None."""
         scene, index = self._scene_of(state), state.references.index(reference)
         reason = scene.rejection(index)
-        if reason is None and index < _DECODED_AHEAD:
+        if reason is None and index < DECODED_AHEAD:
             for frame in scene.references[index].frames:
                 _ = frame.pixels  # now, while the user is still painting
         return reason

@@ -32,7 +32,7 @@ export function fillIfAutomatic() {
 export async function findPassersBy() {
   if (state.task || !(await run(() => send("POST", "/passers-by", chosen("effort"))))) return;
   if (photo()?.passersBy.length === 0) tell("No passers-by found. More references make them easier to see.", "walker");
-  if (photo()?.passersBy.length >= 3) switchOn("crowded"); // as in `clean`: so many here, and more in the references
+  if (photo()?.isCrowded) switchOn("crowded"); // as in `clean`
 }
 
 export function cancelTask() {
