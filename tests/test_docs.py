@@ -21,7 +21,6 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: [^\n]+ -->\s*)?^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SELF_CONTAINED = {"demo", "fill", "clean", "extend", "texture", "align"}
 NEEDS_NETWORKS = {"3dfill", "--depth", "--weights"}
-OTHER_NAMES = {"a.jpg": "photo.jpg", "b.jpg": "reference.jpg", "c.jpg": "reference.jpg"}
 
 
 def commands(script):
@@ -35,8 +34,6 @@ def commands(script):
 def test_examples(page, tmp_path, monkeypatch):
     shutil.copytree(resources.files("viewfill") / "demo_pair", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    for name, original in OTHER_NAMES.items():
-        shutil.copy(original, name)
     namespace = {}
     for not_run, language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python" and not not_run:

@@ -17,7 +17,7 @@ from viewfill import holes
 from viewfill.arrays import Array, Mask, white
 from viewfill.errors import InputError, SynthesisLimitError
 from viewfill.images import Picture, PictureSource, Reference, load_mask, load_picture
-from viewfill.options import GUIDES, Options, check_size, read_margin, read_size, read_switch
+from viewfill.options import Options, check_size, read_margin, read_size, read_switch
 from viewfill.outcome import KEPT, Outcome, ReferenceFit
 from viewfill.references import avoided_in_photo, load_references
 from viewfill.report import percent
@@ -111,8 +111,6 @@ def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = Fal
     """Grow a sample to (width, height). With `tile`, the result's opposite edges join."""
     started = time.perf_counter()
     chosen = Options.from_keywords(options).refuse_hole("texture")
-    if guides := [name for name in GUIDES if getattr(chosen, name)]:
-        raise InputError(f"{guides[0]} does not apply to texture. Crop the sample, or make that part transparent.")
     size, tile = read_size(size), read_switch("tile", tile)
     check_size("size", size)
     picture = load_picture(sample, "the sample")

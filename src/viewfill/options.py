@@ -107,6 +107,8 @@ class Options:
         for name in "box", "mask_color", "with_shadow":
             if getattr(self, name):
                 raise InputError(f"{name} does not apply to {job}, which takes no hole. Use fill.")
+        if job == "texture" and (guides := [name for name in GUIDES if getattr(self, name)]):
+            raise InputError(f"{guides[0]} does not apply to texture. Crop the sample, or make that part transparent.")
         return self
 
     def located(self, folder: Path) -> Self:

@@ -102,6 +102,8 @@ def test_a_name_with_an_equals_sign_can_be_avoided(run):
         ("clean photo.png photo.png", "another photo"),
         ("extend photo.png", "--left"),
         ("texture photo.png --size big", "1024x768"),
+        ("texture photo.png --size 17000x9 -o long.webp", "long.webp: WebP holds"),
+        ("extend photo.png --left 17000 -o long.webp", "long.webp: WebP holds"),
         ("fil photo.png", "fill, clean"),
     ],
 )

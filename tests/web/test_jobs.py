@@ -202,6 +202,7 @@ def test_openapi_describes_the_librarys_options_and_the_answers(client):
 
     form = description["components"]["schemas"]["FillForm"]
     assert form["required"] == ["photo"]
+    assert "unless two of them show it" in form["properties"]["crowded"]["description"]  # from its second line
     assert all(field.get("description") for field in form["properties"].values())
     for option in dataclasses.fields(Options):
         if option.name in ("depth", "weights", "progress"):

@@ -25,6 +25,7 @@ def deliver(
     out: OutputFlags | None,
     ending: str = "-filled",
     needs_alpha: bool = False,
+    result_size: Callable[[int, int], tuple[int, int]] = lambda *size: size,
 ) -> None:
     """Check every output path, call `job(photo, **options)`, write all the files or none, and say what was done."""
     out = out or OutputFlags()
@@ -38,7 +39,7 @@ def deliver(
     picture = load_picture(photo)
     path = out.output or free_name(photo.with_name(photo.stem + ending + suffix_for(picture, needs_alpha)))
     for name in filter(None, [path, out.save_mask, out.save_layer]):
-        format_of(name).check_fits(str(name), picture.size)
+        format_of(name).check_fits(str(name), result_size(*picture.size))
     if out.save_layer and not format_of(out.save_layer).alpha:
         raise InputError(f"{out.save_layer}: a layer needs transparency, which this format lacks. Use PNG or TIFF.")
     if out.report:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import viewfill
 from viewfill.cli.delivery import deliver
 from viewfill.cli.flags import GuideFlags, HoleFlags, MethodFlags, OutputFlags, Switch, SynthesisFlags
-from viewfill.options import HoleSide, Options
+from viewfill.options import HoleSide, Options, read_size
 
 MaskFile = Annotated[Path | None, Parameter(alias="-m")]
 
@@ -98,6 +98,7 @@ def extend(
         references,
         [guides, method],
         out,
+        result_size=lambda width, height: (left + width + right, top + height + bottom),
     )
 
 
@@ -124,6 +125,7 @@ def texture(
         [synthesis],
         out,
         ending="-texture",
+        result_size=lambda *_: read_size(size),
     )
 
 
