@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from viewfill import holes
-from viewfill.arrays import Array, Mask, white
+from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError, SynthesisLimitError
 from viewfill.images import Picture, PictureSource, Reference, load_mask, load_picture
 from viewfill.options import Options, check_size, read_margin, read_size, read_switch
@@ -64,10 +64,10 @@ def clean(
     kept = None if keep is None else load_mask(keep, photo.size, chosen.hole, "keep")
     scene, chosen = _scene(photo, views), _with_focal(chosen, photo)
 
-    from viewfill import pipeline
+    from viewfill import finding
     from viewfill.gather.strangers import is_a_crowd
 
-    passing = pipeline.passers_by(scene, kept, chosen)
+    passing = finding.passers_by(scene, kept, chosen)
     chosen = replace(chosen, crowded=chosen.crowded or is_a_crowd(passing))
     if chosen.grow:  # what is found has its margin already, so there is no growth by default
         passing = holes.grow(passing, chosen.grow) & (True if kept is None else ~kept)
@@ -115,9 +115,9 @@ def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = Fal
     check_size("size", size)
     picture = load_picture(sample, "the sample")
 
-    from viewfill import pipeline
+    from viewfill import synthesis
 
-    outcome = pipeline.texture(picture, size, tile, chosen)
+    outcome = synthesis.texture(picture, size, tile, chosen)
     result = Result("texture", picture, (), outcome, outcome.source != KEPT, chosen, _since(started))
     _check_synthesis(result, chosen)
     return result
@@ -177,12 +177,12 @@ def _with_focal(options: Options, photo: Picture) -> Options:
 
 
 def _remove(scene: "Scene", hole: Mask, mask: PictureSource | None, options: Options, started: float) -> Result:
-    from viewfill import pipeline
+    from viewfill import finding
 
     options = _with_focal(options, scene.photo)
     avoid = avoided_in_photo(scene.photo, options)
     if options.with_shadow and hole.any():
-        hole = hole | pipeline.with_shadow(scene, hole, options)
+        hole = hole | finding.shadow_of(scene, hole, options)
     hole = holes.grow(hole, options.growth(scene.photo.size))
     return _fill("fill", scene, hole, avoid, options, started, opaque=not holes.is_pointed_at(mask, options))
 
@@ -198,6 +198,8 @@ def _fill(
         fits = tuple(ReferenceFit(rejection=reason) for reason in reasons)
         unchanged = Outcome(scene.photo.pixels.copy(), np.full(hole.shape, KEPT, np.int8), 1.0, "none", fits)
         return Result(job, scene.photo, scene.references, unchanged, hole, options, _since(started))
+    if options.method == "3dfill" and not scene.references:
+        raise InputError(f"{scene.photo.name}: the 3dfill method needs a reference. Give one, or use the method auto.")
     outcome = pipeline.fill(scene, hole, options, avoid=avoid, opaque=opaque)
     result = Result(job, scene.photo, scene.references, outcome, hole, options, _since(started))
     _check_synthesis(result, options)
@@ -209,13 +211,9 @@ def _fill(
 
 
 def _aligned(scene: "Scene", hole: Mask | None, options: Options) -> Outcome:
-    """The first reference in the photo's view, with alpha that is clear where it sees nothing."""
-    from viewfill import pipeline
+    from viewfill.overlay import overlay
 
-    outcome = pipeline.align(scene, hole, options)
-    pixels = outcome.pixels
-    alpha = (outcome.source != KEPT) * pixels.dtype.type(white(pixels.dtype))
-    return replace(outcome, pixels=np.dstack([pixels[..., : scene.photo.space.channels], alpha]))
+    return overlay(scene, hole, options)
 
 
 def _aligned_picture(scene: "Scene", index: int, hole: Mask, options: Options) -> Picture:

@@ -66,6 +66,12 @@ class Box(NamedTuple):
         across, down = self.size[0] / size[0], self.size[1] / size[1]
         return np.array([[across, 0, self.left + (across - 1) / 2], [0, down, self.top + (down - 1) / 2], [0, 0, 1]])
 
+    def resized_from_frame(self, size: tuple[int, int]) -> Array:
+        """The inverse of `frame_from_resized`."""
+        across, down = size[0] / self.size[0], size[1] / self.size[1]
+        left, top = (0.5 - self.left) * across - 0.5, (0.5 - self.top) * down - 0.5
+        return np.array([[across, 0, left], [0, down, top], [0, 0, 1]])
+
 
 def size_of(array: Array) -> tuple[int, int]:
     return array.shape[1], array.shape[0]

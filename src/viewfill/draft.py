@@ -7,20 +7,20 @@ from contextlib import contextmanager
 import numpy as np
 
 from viewfill.align.site import Site
-from viewfill.arrays import Array, Mask
+from viewfill.arrays import Array, Mask, white
 from viewfill.blend.paste import paste
 from viewfill.confidence import confidence, copy_error, error_at, synthesis_error
 from viewfill.filters import resize
 from viewfill.gather.sources import Source
 from viewfill.images import Picture
-from viewfill.options import Progress
-from viewfill.outcome import SYNTHESISED, Outcome, ReferenceFit
+from viewfill.options import Options
+from viewfill.outcome import KEPT, SYNTHESISED, Outcome, ReferenceFit
 
 
 class Draft:
     """A copy of the photo, of which `waiting` is still to be filled."""
 
-    def __init__(self, photo: Picture, hole: Mask, references: int, progress: Progress | None) -> None:
+    def __init__(self, photo: Picture, hole: Mask, references: int, options: Options) -> None:
         self.pixels = photo.pixels.copy()
         self.waiting = hole.copy()
         self._channels = photo.space.channels
@@ -29,12 +29,12 @@ class Draft:
         self._method = "patches"
         self._copied: list[tuple[int, float]] = []
         self._seconds: dict[str, float] = {}
-        self._progress = progress or (lambda step, fraction: None)
+        self._report = options.report
 
     @contextmanager
     def step(self, name: str, fraction: float) -> Iterator[None]:
         """Announce a step, and count its time."""
-        self._progress(name, fraction)
+        self._report(name, fraction)
         started = time.perf_counter()
         yield
         self._seconds[name] = self._seconds.get(name, 0) + time.perf_counter() - started
@@ -72,8 +72,10 @@ class Draft:
         )
         self._copied.append((int(np.count_nonzero(seen)), error_at(certainty)))
 
-    def outcome(self, settled: Array | None) -> Outcome:
-        """The finished picture, once what was still waiting has been synthesised."""
+    def outcome(self, settled: Array | None, opaque: bool) -> Outcome:
+        """The finished picture, once what was waiting has been synthesised. `opaque` gives the fill full alpha."""
+        if opaque and self.pixels.shape[2] > self._channels:
+            np.copyto(self.pixels[..., -1], white(self.pixels.dtype), "unsafe", self._source != KEPT)
         parts = list(self._copied)
         if area := int(np.count_nonzero(self.waiting)):
             parts.append((area, synthesis_error(self.pixels[..., : self._channels], self.waiting)))

@@ -26,8 +26,17 @@ def resize(array: Array, size: tuple[int, int]) -> Array:
     """Averaged when shrinking, linear when growing. A mask is resized by majority. Keeps a lone channel axis."""
     if array.dtype == bool:
         return resize(array.view(np.uint8) * np.uint8(255), size) > 127
-    method = cv2.INTER_AREA if size[0] < array.shape[1] else cv2.INTER_LINEAR
-    return cv2.resize(array, size, interpolation=method).reshape(size[1], size[0], *array.shape[2:])
+    # Steps of two at most leave out no pixel, and are ten times as quick as INTER_AREA at an odd ratio.
+    step = _next_side(array.shape[1], size[0]), _next_side(array.shape[0], size[1])
+    resized = cv2.resize(array, step).reshape(step[1], step[0], *array.shape[2:])
+    return resized if step == tuple(size) else resize(resized, size)
+
+
+def _next_side(side: int, wanted: int) -> int:
+    """Half of `side` while that is exact, else the nearest length from which halving will reach `wanted`."""
+    if side % 2 == 0 and side >= 2 * wanted:
+        return side // 2
+    return wanted << max((-(-side // wanted) - 1).bit_length() - 1, 0)
 
 
 def touched(mask: Mask, size: tuple[int, int]) -> Mask:
@@ -57,13 +66,29 @@ def spread_counts(counts: Array, beside: float) -> Array:
 
 def local_mean(values: Array, weight: Array, sigma: float) -> Array:
     """The weighted mean round each pixel; zero where nothing near has weight."""
-    weight = weight.astype(np.float32).reshape(weight.shape + (1,) * (values.ndim - 2))
-    return blur(values * weight, sigma) / (blur(weight, sigma) + np.float32(1e-4))
+    weight = weight.astype(np.float32)
+    return weighted(blur(weighted(values, weight), sigma), 1 / (blur(weight, sigma) + np.float32(1e-4)))
+
+
+def weighted(values: Array, weight: Array) -> Array:
+    """HxW or HxWxC values times an HxW float32 weight. Broadcasting over a few channels is several times slower."""
+    return values * cv2.merge([weight] * (values.size // weight.size)).reshape(values.shape)
+
+
+def mean_square(colours: Array) -> Array:
+    """Over the channels of each pixel."""
+    channels = colours.shape[2]
+    return cv2.transform(colours**2, np.full((1, channels), 1 / channels, np.float32))
 
 
 def gradients(grey: Array) -> tuple[Array, Array]:
     """The change per pixel across and down."""
     return cv2.Sobel(grey, cv2.CV_32F, 1, 0, scale=1 / 8), cv2.Sobel(grey, cv2.CV_32F, 0, 1, scale=1 / 8)
+
+
+def median(values: Array) -> float:
+    """The upper middle one of a row of values. `np.median` takes ten times as long."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def cauchy(squared_error: Array, scale: float) -> Array:

@@ -124,6 +124,10 @@ class Options:
         is_file = isinstance(self.depth, str | os.PathLike) and os.path.lexists(path(self.depth))  # not a model's name
         return replace(self, **changes, weights=path(self.weights), depth=path(self.depth) if is_file else self.depth)
 
+    def report(self, step: str, fraction: float) -> None:
+        if self.progress:
+            self.progress(step, fraction)
+
     def growth(self, size: tuple[int, int]) -> int:
         """By how many pixels to widen the hole in a photo of this size."""
         return max(2, round(0.0025 * max(size))) if self.grow is None else self.grow

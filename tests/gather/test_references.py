@@ -75,6 +75,6 @@ def test_of_many_references_only_a_few_are_aligned(monkeypatch):
     surveyed, survey = [], sources.survey
     monkeypatch.setattr(sources, "survey", lambda *arguments: surveyed.append(1) or survey(*arguments))
     unrelated = [np.roll(data.astronaut(), 30 * turn, 1) for turn in range(8)]
-    out_of_reach = [photograph([wall()], (0.1 * step, 0, 0))[:, :130] for step in range(8)]
+    out_of_reach = [photograph([wall()], (0.1 * step, 0, 0))[:, :120] for step in range(8)]
     result = viewfill.fill(painted(TRUTH, HOLE), HOLE, [*unrelated, *out_of_reach, photograph([wall()], (0.5, 0, 0))])
     assert (result.source[HOLE] == 17).all() and len(surveyed) <= 4

@@ -51,7 +51,6 @@ def jobs(draw):
 
     options = {
         "avoid": mask() if draw(st.booleans()) else None,
-        "guide": picture[::-1] if draw(st.booleans()) else None,
         "patch_size": draw(st.sampled_from([None, None, None, 1, 3, 9, 30, 500])),
         "fast": draw(st.booleans()),
     }
@@ -77,7 +76,7 @@ def test_one_colour_is_filled_with_that_colour(job):
     picture, hole, options = job
     hole.flat[0] = False
     picture[:] = picture[0, 0]
-    result = filled(picture, hole, **options | {"guide": None})
+    result = filled(picture, hole, **options)
     assert np.abs(to_float(result) - to_float(picture)).max() < 0.005
 
 
@@ -143,14 +142,6 @@ def test_sources_are_sought_beyond_a_wide_avoided_area():
     picture[:, 800:] = np.random.default_rng(0).integers(100, 156, (100, 100, 1))
     hole, avoid = disc(picture.shape, 50, 50, 12), np.broadcast_to(np.arange(900) < 800, (100, 900))
     assert filled(picture, hole, avoid=avoid)[hole].std() > 8
-
-
-def test_a_guide_decides_what_the_rim_cannot():
-    picture = np.full((240, 240, 3), 200, np.uint8)
-    picture[10:70, 10:70] = 40
-    hole, core = disc(picture.shape, 140, 140, 60), disc(picture.shape, 140, 140, 15)
-    guide = np.where(disc(picture.shape, 140, 140, 35)[..., None], 40, picture).astype(np.uint8)
-    assert filled(picture, hole)[core].mean() > 190 and filled(picture, hole, guide=guide)[core].mean() < 70
 
 
 def test_a_picture_too_small_for_a_patch_is_interpolated():

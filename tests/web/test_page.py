@@ -21,7 +21,7 @@ from samples import (
 from web.page import Editor
 from web.serving import PATIENCE, in_thread, unrelated
 
-from viewfill import pipeline
+from viewfill import finding
 
 LAPTOP = {"viewport": {"width": 1000, "height": 640}}
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True, "device_scale_factor": 2}
@@ -221,7 +221,7 @@ def test_cancel_keeps_the_paint(pair, held):
 
 def test_passers_by_are_accepted_or_dropped_one_by_one(pair, monkeypatch):
     first, second = rectangle(20, 40, 20, 50, SIZE), rectangle(170, 60, 20, 40, SIZE)
-    monkeypatch.setattr(pipeline, "passers_by", lambda *_: first | PAIR_HOLE | second)
+    monkeypatch.setattr(finding, "passers_by", lambda *_: first | PAIR_HOLE | second)
     pair.button("Find passers-by").click()
     expect(pair.page.locator("#guidance")).to_contain_text("3 passers-by")
     expect(pair.page.locator("[data-setting=crowded]")).to_be_checked()

@@ -12,6 +12,7 @@ from viewfill.arrays import Array
 from viewfill.filters import cauchy
 
 FEWEST_MATCHES = 8
+_WIDE_PARALLAX = 0.15  # of the span of the matches
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,16 @@ def fit_cameras(matches: Matches, tolerance: float) -> Cameras | None:
         return None
     homography, on_plane = plane
     homography = homography * np.sign(homography[2] @ homogeneous(matches.moving[on_plane].mean(0)))
-    guesses = [Cameras(homography, _epipole_of_parallax(homography, matches, tolerance))]
+    # Far off the plane, a match is likelier to be on something that moved than on something near.
+    off_plane = ((transform(homography, matches.moving) - matches.fixed) ** 2).sum(1)
+    credit = cauchy(off_plane, _WIDE_PARALLAX * np.ptp(matches.fixed, axis=0).max() + tolerance)
+    guesses = [Cameras(homography, _epipole_of_parallax(homography, matches, credit, tolerance))]
     with suppress(cv2.error):  # OpenCV fails an assertion on some flat scenes, which the first guess covers
         fundamental, _ = cv2.findFundamentalMat(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, 0.999, 1500)
         if fundamental is not None and fundamental.shape == (3, 3):
             guesses.append(_decompose(fundamental, matches, tolerance))
     polished = [_polish(guess, matches, tolerance) for guess in guesses]
-    return max(polished, key=lambda cameras: cauchy(cameras.errors(matches) ** 2, tolerance).sum())
+    return max(polished, key=lambda cameras: cauchy(cameras.errors(matches) ** 2, tolerance) @ credit)
 
 
 def nearer_sign(cameras: Cameras, matches: Matches, fixed_lens: Array, moving_lens: Array) -> float:
@@ -84,7 +88,7 @@ def _line_distances(fundamental: Array, matches: Matches) -> Array:
     return (a * matches.fixed[:, 0] + b * matches.fixed[:, 1] + c) / np.sqrt(a * a + b * b + 1e-30)
 
 
-def _epipole_of_parallax(homography: Array, matches: Matches, tolerance: float) -> Array:
+def _epipole_of_parallax(homography: Array, matches: Matches, credit: Array, tolerance: float) -> Array:
     """Where the displacements left by a plane point to, by trying pairs of them."""
     start, end = homogeneous(transform(homography, matches.moving)), homogeneous(matches.fixed)
     lines = np.cross(start, end)
@@ -94,7 +98,7 @@ def _epipole_of_parallax(homography: Array, matches: Matches, tolerance: float) 
     epipoles = np.vstack([np.cross(lines[first], lines[second])[first != second], (1, 0, 0)])
     epipoles = epipoles[np.abs(epipoles).sum(1) > 1e-9]
     reach = sum((epipoles[:, axis, None] - epipoles[:, 2:] * start[:, axis]) ** 2 for axis in (0, 1))
-    return epipoles[cauchy((epipoles @ lines.T) ** 2 / (reach + 1e-30), tolerance).sum(1).argmax()]
+    return epipoles[(cauchy((epipoles @ lines.T) ** 2 / (reach + 1e-30), tolerance) @ credit).argmax()]
 
 
 def _decompose(fundamental: Array, matches: Matches, tolerance: float) -> Cameras:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_array
 
 from viewfill.arrays import Array
 from viewfill.kernels import kernel
@@ -56,7 +55,16 @@ def cut_facets(rgb: Array, side: int) -> Facets:
 
 def sum_by(group: Array, count: int, weight: Array, values: Array) -> Array:
     """The weighted sum of the rows of `values` in each of `count` groups."""
-    return csr_array((weight, group, np.arange(len(group) + 1)), (len(group), count)).T @ values
+    return _sum_by(np.asarray(group, np.int32), count, np.asarray(weight, float), np.ascontiguousarray(values, float))
+
+
+@kernel
+def _sum_by(group: Array, count: int, weight: Array, values: Array) -> Array:
+    sums = np.zeros((count, values.shape[1]))
+    for row in range(len(group)):
+        for column in range(values.shape[1]):
+            sums[np.uint32(group[row]), column] += weight[row] * values[row, column]
+    return sums
 
 
 @kernel

@@ -1,6 +1,8 @@
-"""Sparse matches between two pictures, from RootSIFT."""
+"""Sparse matches between two pictures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -15,10 +17,13 @@ _RATIO = 0.85
 @dataclass(frozen=True)
 class Features:
     points: Array  # Nx2
-    descriptors: Array  # Nx128, of unit length
+    descriptors: Array  # one row each, of unit length
 
     def __getitem__(self, which: Array) -> "Features":
         return Features(self.points[which], self.descriptors[which])
+
+
+Detector: TypeAlias = Callable[[Array], Features]  # of a grey uint8 picture
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Matches:
 
 
 def detect(grey: Array) -> Features:
+    """RootSIFT, which matches at any turn of the camera."""
     # A quarter of the usual contrast threshold, because rooms are mostly bare walls.
     sift = cv2.SIFT_create(_MOST_FEATURES, contrastThreshold=0.01, edgeThreshold=15, enable_precise_upscale=True)
     keypoints, descriptors = sift.detectAndCompute(grey, None)

@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from scipy.linalg import solveh_banded
 
+from viewfill.align.banded import solve_banded
 from viewfill.align.projection import pixel_grid
 from viewfill.align.view import Sight
 from viewfill.arrays import Array
@@ -66,10 +66,7 @@ class _Mesh:
         bands[1, 0::2] += xy.ravel()
         planes = np.moveaxis(self.shifts, 2, 0).astype(float)
         force = np.stack([x_error, y_error]) + sum(by_row @ planes @ by_column for by_row, by_column in self._terms)
-        change = solveh_banded(
-            bands, np.moveaxis(force, 0, 2).ravel(), lower=True, overwrite_ab=True, check_finite=False
-        )
-        self.shifts -= change.reshape(self.shifts.shape)
+        self.shifts -= solve_banded(bands.T, np.moveaxis(force, 0, 2).ravel()).reshape(self.shifts.shape)
 
 
 def _roughness(count: int, order: int) -> Array:

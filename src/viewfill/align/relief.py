@@ -13,7 +13,7 @@ from viewfill.align.projection import homogeneous, pixel_grid, transform
 from viewfill.align.rig import Placement, Rig, rig_up
 from viewfill.align.sampling import sample
 from viewfill.align.scene import find_matches
-from viewfill.align.site import Budget, Site
+from viewfill.align.site import Site
 from viewfill.align.stereo import measure
 from viewfill.align.surface import Surface
 from viewfill.align.view import Sight, View
@@ -83,16 +83,11 @@ class Relief:
 
 def survey(site: Site, view: View, matches: Matches) -> Relief | None:
     """The relief of `view` as the photo alone tells it; None if no two cameras explain the matches."""
-    sharp = rig_up(
-        Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches, site.budget.thorough
-    )
+    sharp = rig_up(Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches)
     if sharp is None:
         return None
     rig = sharp.resized(fitted(site.wide.size, site.budget.depth_area))
-    measured, surface = together(
-        lambda: _measured(rig, site.budget),
-        lambda: Surface(rig.plate.sight, site.budget.facet_side),
-    )
+    measured, surface = together(lambda: _measured(rig), lambda: Surface(rig.plate.sight, site.budget.facet_side))
     parallax = surface.fit(measured, site.budget.rounds)
     return Relief(rig, sharp.plate, surface, measured, parallax, np.zeros(parallax.shape, bool))
 
@@ -106,7 +101,7 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
         rig = rig_up(host, other.view, matches) if matches else None
         if rig:
             rig = rig.resized(relief.rig.plate.sight.size).swapped()
-            measured, factor = _rescaled(_measured(rig, site.budget), relief.measured)
+            measured, factor = _rescaled(_measured(rig), relief.measured)
             # A view from nearly the same spot measures little, and its noise is magnified by the factor.
             found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
     if not found:
@@ -118,7 +113,7 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
 def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief:
     """`relief`, leaning where nothing was measured on a map of the view's relative inverse depth."""
     plate = relief.rig.plate
-    map_from_view = np.linalg.inv(Box.of_size(plate.view.size).frame_from_resized(size_of(inverse_depth)))
+    map_from_view = Box.of_size(plate.view.size).resized_from_frame(size_of(inverse_depth))
     grid = pixel_grid(plate.sight.size)
     # Laying the view on the canvas multiplies parallax by the homography's scale at each pixel.
     scale = homogeneous(grid) @ plate.view_from_canvas[2]
@@ -127,8 +122,8 @@ def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief
     return relief.refitted(Measurement(prior.parallax, prior.weight * 0.5), site.budget.rounds)
 
 
-def _measured(rig: Rig, budget: Budget) -> Measurement:
-    return corroborated(measure(rig) + measure_matches(rig) if budget.thorough else measure_matches(rig))
+def _measured(rig: Rig) -> Measurement:
+    return corroborated(measure(rig) + measure_matches(rig))
 
 
 def _rescaled(theirs: Measurement, ours: Measurement) -> tuple[Measurement, float]:

@@ -11,7 +11,7 @@ from viewfill.align.tracks import track
 from viewfill.align.view import Sight, View
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
-from viewfill.filters import cauchy
+from viewfill.filters import cauchy, median
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Placement:
     view: View
     view_from_canvas: Array
     sight: Sight
+
+    @classmethod
+    def of(cls, view: View, view_from_canvas: Array, size: tuple[int, int]) -> "Placement":
+        return cls(view, view_from_canvas, view.look_through(view_from_canvas, size))
 
     def resized(self, size: tuple[int, int]) -> "Placement":
         old_from_new = Box.of_size(self.sight.size).frame_from_resized(size)
@@ -49,7 +53,7 @@ class Rig:
         return parallax_between(self.epipole, self.matches.moving, self.matches.fixed)
 
     def resized(self, size: tuple[int, int]) -> "Rig":
-        new_from_old = np.linalg.inv(Box.of_size(self.host.sight.size).frame_from_resized(size))
+        new_from_old = Box.of_size(self.host.sight.size).resized_from_frame(size)
         matches = Matches(transform(new_from_old, self.matches.fixed), transform(new_from_old, self.matches.moving))
         epipole = new_from_old @ self.epipole / new_from_old[0, 0]
         return Rig(self.host.resized(size), self.plate.resized(size), epipole, matches)
@@ -65,10 +69,10 @@ class Rig:
         return Rig(self.plate, self.host, self.epipole, Matches(self.matches.moving, self.matches.fixed))
 
 
-def rig_up(host: Placement, view: View, matches: Matches, refit: bool = True) -> Rig | None:
+def rig_up(host: Placement, view: View, matches: Matches) -> Rig | None:
     """Lay `view` over `host`. `matches` join the two views in their full-size frames.
 
-    Corners are tracked between the two, and with `refit` the cameras are fitted again to those.
+    Corners are tracked between the two, and the cameras are fitted again to those.
     """
     size, canvas_from_host = host.sight.size, np.linalg.inv(host.view_from_canvas)
     seeds = Matches(transform(canvas_from_host, matches.fixed), matches.moving)
@@ -77,18 +81,14 @@ def rig_up(host: Placement, view: View, matches: Matches, refit: bool = True) ->
     if rough is None:
         return None
     cameras, seeds = rough
-    view_from_plate = np.linalg.inv(cameras.homography)
-    tracks = track(host.sight, view.look_through(view_from_plate, size), seeds.moved_by(cameras.homography))
-    everything = seeds + tracks.moved_by(view_from_plate)
-    if refit:
-        cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, size) or rough
-    else:
-        kept = everything[np.abs(cameras.errors(everything)) < 2 * tolerance]
+    plate = Placement.of(view, np.linalg.inv(cameras.homography), size)
+    tracks = track(host.sight, plate.sight, seeds.moved_by(cameras.homography))
+    everything = seeds + tracks.moved_by(plate.view_from_canvas)
+    cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, size) or rough
+    plate = Placement.of(view, np.linalg.inv(cameras.homography), size)
 
     pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()
     sign = nearer_sign(cameras, kept, canvas_from_host @ _usual_lens(host.view.size), _usual_lens(view.size))
-    view_from_plate = np.linalg.inv(cameras.homography)
-    plate = Placement(view, view_from_plate, view.look_through(view_from_plate, size))
     return Rig(host, plate, cameras.epipole * sign / pace, kept.moved_by(cameras.homography))
 
 
@@ -104,7 +104,7 @@ def _lay(matches: Matches, tolerance: float, size: tuple[int, int]) -> tuple[Cam
     for _ in range(3):
         cameras = cameras.on_plane(kept, weights)
         misses = ((transform(cameras.homography, kept.moving) - kept.fixed) ** 2).sum(1)
-        weights = nearness * cauchy(misses, 3 * np.sqrt(np.median(misses)) + tolerance)
+        weights = nearness * cauchy(misses, 3 * median(misses) ** 0.5 + tolerance)
 
     # Matches on the ground alone would shear everything that stands on it, so lean towards an undistorted plate.
     corners = Box.of_size(size).corners

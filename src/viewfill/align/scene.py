@@ -9,19 +9,20 @@ import cv2
 import numpy as np
 
 from viewfill.align.epipolar import fit_plane
-from viewfill.align.features import Matches, match
+from viewfill.align.features import Detector, Matches, detect, match
 from viewfill.align.projection import transform
 from viewfill.align.sampling import at_points
+from viewfill.align.upright import detect_upright
 from viewfill.align.view import View
 from viewfill.arrays import Mask
 from viewfill.images import Picture, Reference
 from viewfill.threads import each
 
 UNRELATED = "too few of its features match the photo"
-# Features are sought at each size in turn until so many match. The first size costs a tenth of the last.
-Search: TypeAlias = tuple[tuple[int, int], ...]
-THOROUGH: Search = ((256, 40), (480, 40), (800, 0))
-QUICK: Search = ((160, 15), (300, 0))
+# Each detector is tried in turn, at its size, until so many features match. The first costs a hundredth of the last.
+Search: TypeAlias = tuple[tuple[Detector, int, int], ...]
+THOROUGH: Search = ((detect_upright, 256, 50), (detect_upright, 480, 20), (detect, 480, 20), (detect, 800, 0))
+QUICK: Search = ((detect_upright, 200, 20), (detect_upright, 360, 15), (detect, 300, 0))
 _PLENTY = 40
 _FEWEST = 10
 
@@ -69,8 +70,8 @@ class Scene:
 def find_matches(fixed: View, moving: View, ignore: Mask | None = None, search: Search = THOROUGH) -> Matches | None:
     """Matches between two views, outside `ignore` in the first; None if no geometry holds them together."""
     best, support = None, _FEWEST - 1
-    for side, enough in search:
-        ours, theirs = each(methodcaller("features", side), (fixed, moving))
+    for detector, side, enough in search:
+        ours, theirs = each(methodcaller("features", detector, side), (fixed, moving))
         found = match(ours if ignore is None else ours[~at_points(ignore, ours.points)], theirs)
         plane = fit_plane(found, max(fixed.size) / 40)
         if plane is not None and plane[1].sum() > support:

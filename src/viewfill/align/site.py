@@ -23,19 +23,18 @@ class Budget:
     close_area: float
     facet_side: int
     rounds: int  # of fitting the surface
-    thorough: bool  # whether the cameras are refitted and depth is measured at every pixel, not only at matches
     views: int  # how many to align at a time
     search: Search = THOROUGH
 
 
 BUDGETS = {
-    "best": Budget(260e3, 65e3, 300e3, 11, 10, thorough=True, views=4),
-    "fast": Budget(50e3, 12e3, 30e3, 9, 3, thorough=False, views=1, search=QUICK),
+    "best": Budget(260e3, 65e3, 300e3, 11, 10, views=4),
+    "fast": Budget(40e3, 12e3, 30e3, 9, 3, views=1, search=QUICK),
 }
 # For jobs that compare the whole of the photo with its references.
 WHOLE_PICTURE = {
-    "best": Budget(500e3, 160e3, 450e3, 9, 6, thorough=True, views=4),
-    "fast": Budget(200e3, 60e3, 200e3, 9, 3, thorough=True, views=2),
+    "best": Budget(500e3, 160e3, 450e3, 9, 6, views=4),
+    "fast": Budget(200e3, 60e3, 200e3, 9, 3, views=2),
 }
 
 

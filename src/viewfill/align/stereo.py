@@ -77,18 +77,24 @@ def _sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Ar
     size, ours, theirs = plate.size, _describe(plate), _describe(host)
     volumes = np.empty((2, len(planes), size[1], size[0]), np.uint8)
     our_blind, their_blind = ((~erode(sight.valid, 1)).view(np.uint8) for sight in (plate, host))
-    add_channels = np.ones((1, 4), np.float32)
-    unknown = np.full_like(our_blind, _FAIR)
     for cost, host_cost, parallax in zip(*volumes, planes, strict=True):
         shift = np.c_[np.eye(2), parallax * epipole[:2]] / (1 + parallax * epipole[2])
         moved = cv2.warpAffine(theirs, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         unseen = cv2.warpAffine(their_blind, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=1)
-        difference = cv2.transform(cv2.absdiff(ours, moved), add_channels)
-        difference = cv2.threshold(difference, _WORST, 0, cv2.THRESH_TRUNC)[1]
-        cv2.blur(cv2.copyTo(unknown, unseen | our_blind, difference), (3, 3), cost)
+        _compare(cv2.absdiff(ours, moved).view(np.uint32).ravel(), (unseen | our_blind).ravel(), unseen.ravel())
+        cv2.blur(unseen, (3, 3), cost)
         cv2.warpAffine(cost, shift, size, host_cost, borderValue=_FAIR)
     costs, host_costs = (cv2.transpose(volume.reshape(len(planes), -1)).reshape(*size[::-1], -1) for volume in volumes)
     return costs, host_costs
+
+
+@kernel
+def _compare(differences: Array, blind: Array, costs: Array) -> None:
+    """Each pixel's cost, from the differences of its four channels, which are packed in one word."""
+    for i in range(len(costs)):
+        word = differences[i]
+        total = np.uint16((word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24))
+        costs[i] = _FAIR if blind[i] else min(total, np.uint16(_WORST))
 
 
 @kernel

@@ -7,8 +7,8 @@ break: the result is one plane where one plane fits, a few planes where those fi
 
 import cv2
 import numpy as np
-from scipy.linalg import solveh_banded
 
+from viewfill.align.banded import solve_banded
 from viewfill.align.facets import cut_facets, sum_by
 from viewfill.align.measurement import Measurement
 from viewfill.align.projection import homogeneous, pixel_grid
@@ -96,7 +96,7 @@ class Surface:
             bands[offset + row - column, 3 * self._first + column] = -joints[:, entry]
             if row >= column:
                 bands[row - column, column::3] = diagonal[:, entry]
-        return solveh_banded(bands, pull.ravel(), lower=True, overwrite_ab=True, check_finite=False).reshape(-1, 3)
+        return solve_banded(bands.T, pull.ravel()).reshape(-1, 3)
 
 
 def _outer(vectors: Array) -> Array:

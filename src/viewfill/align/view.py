@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from viewfill.align.features import Features, detect
+from viewfill.align.features import Detector, Features
 from viewfill.align.projection import pixel_grid, transform
 from viewfill.align.sampling import sample, spacing
 from viewfill.arrays import Array, Mask, white
@@ -46,7 +46,7 @@ class View:
         self.picture = picture
         self.size = picture.size
         self._avoid = avoid
-        self._features: dict[int, Features] = {}
+        self._features: dict[tuple[Detector, int], Features] = {}
 
     def retouched(self, picture: Picture) -> "View":
         """The view of an edited copy of this picture, with the same features."""
@@ -72,20 +72,20 @@ class View:
         clear = alpha < white(alpha.dtype) / 2
         return clear if self._avoid is None else clear | self._avoid
 
-    def features(self, side: int) -> Features:
+    def features(self, detect: Detector, side: int) -> Features:
         """Features found on a copy with about `side` squared pixels, in full-size coordinates."""
-        if side not in self._features:
+        if (detect, side) not in self._features:
             size = scaled(self.size, min(side / np.sqrt(self.size[0] * self.size[1]), 1.5))
             found = detect(resize(cv2.cvtColor(self.overview, cv2.COLOR_RGB2GRAY), size))
             points = transform(Box.of_size(self.size).frame_from_resized(size), found.points)
-            self._features[side] = Features(points, found.descriptors)
-        return self._features[side]
+            self._features[detect, side] = Features(points, found.descriptors)
+        return self._features[detect, side]
 
     def look(self, positions: Array) -> Sight:
         """The picture at `positions` (HxWx2). Full-size pixels are read only when the spacing needs them."""
-        view_from_overview = Box.of_size(self.size).frame_from_resized(size_of(self.overview))
-        if spacing(positions) > 0.8 * view_from_overview[0, 0]:
-            rgb = sample(self.overview, transform(np.linalg.inv(view_from_overview), positions))
+        overview_from_view = Box.of_size(self.size).resized_from_frame(size_of(self.overview))
+        if spacing(positions) * overview_from_view[0, 0] > 0.8:
+            rgb = sample(self.overview, cv2.transform(positions, overview_from_view[:2]))
         else:
             rgb = to_rgb8(sample(self.picture.colours, positions))
         return Sight(rgb, self.shows(positions))

@@ -5,27 +5,30 @@ import numpy as np
 
 from viewfill.arrays import Array, Mask, to_float
 from viewfill.boxes import fitted, size_of
-from viewfill.filters import cauchy, resize, touched
+from viewfill.filters import cauchy, median, resize, touched
 
 
 def fit_colour(layer: Array, photo: Array, shared: Mask) -> Array:
     """The Cx(C+1) affine map, on values from 0 to 1, that makes `layer` most like `photo` on `shared`."""
     channels = layer.shape[2]
-    size = fitted(size_of(layer), min(8e3, shared.size / 4))
-    where = ~touched(~shared, size)
-    if where.sum() < 16:
+    size = fitted(size_of(layer), min(6e3, shared.size / 4))
+    where = np.flatnonzero(~touched(~shared, size))
+    if len(where) < 16:
         return np.eye(channels, channels + 1)
-    ours, theirs = (to_float(resize(picture, size)[where]) for picture in (layer, photo))
-    weight = np.ones(len(ours), np.float32)
+    # A row for each channel, because NumPy is slow along a short inner axis.
+    ours, theirs = (
+        to_float(resize(picture, size).reshape(-1, channels).T.take(where, 1)) for picture in (layer, photo)
+    )
+    weight = np.ones(len(where), np.float32)
     for _ in range(4):
         weight /= weight.sum()
-        our_mean, their_mean = weight @ ours, weight @ theirs
-        a, b = ours - our_mean, theirs - their_mean
+        our_mean, their_mean = ours @ weight, theirs @ weight
+        a, b = ours - our_mean[:, None], theirs - their_mean[:, None]
         # Misalignment lowers correlation but not contrast, so the gain comes from contrast.
         floor = 0.023**2
-        gain = np.sqrt((weight @ b**2 + floor) / (weight @ a**2 + floor))
-        misses = (a * gain - b) ** 2 @ np.full(channels, 1 / channels, np.float32)
-        weight = cauchy(misses, 2.3 * float(np.sqrt(np.median(misses))) + 0.004) ** 2
+        gain = np.sqrt((b**2 @ weight + floor) / (a**2 @ weight + floor))
+        misses = ((a * gain[:, None] - b) ** 2).sum(0) / channels
+        weight = cauchy(misses, 2.3 * median(misses) ** 0.5 + 0.004) ** 2
     return np.c_[np.diag(gain), their_mean - our_mean * gain]
 
 

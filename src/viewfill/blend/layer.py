@@ -40,9 +40,7 @@ class Layer:
         size, full_size = self.canvas.size, self.canvas.box.size
         if size == full_size:
             return array[box.slices]
-        canvas_from_box = np.linalg.solve(
-            Box.of_size(full_size).frame_from_resized(size), box.frame_from_resized(box.size)
-        )
+        canvas_from_box = Box.of_size(full_size).resized_from_frame(size) @ box.frame_from_resized(box.size)
         source = array.view(np.uint8) * np.uint8(255) if array.dtype == bool else array
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         found = cv2.warpAffine(source, canvas_from_box[:2], box.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -54,7 +52,7 @@ def draw(target: Array, where: Mask, render: Callable[[Box], Array]) -> None:
     tiles = list(_tiles(where))
     # Nothing is written until all is rendered, because a tile may read its neighbours' pixels.
     for tile, patch in zip(tiles, each(lambda tile: from_float(render(tile), target.dtype), tiles), strict=True):
-        np.copyto(target[tile.slices], patch, where=where[tile.slices][..., None])
+        np.copyto(target[tile.slices], patch, where=np.repeat(where[tile.slices][..., None], patch.shape[2], 2))
 
 
 def _tiles(mask: Mask) -> Iterator[Box]:

@@ -4,37 +4,60 @@ import cv2
 import numpy as np
 
 from viewfill.arrays import Array
+from viewfill.kernels import kernel
 
 _SWEEPS = 6
-_NEIGHBOURS = np.array([[1, 2, 1], [2, 0, 2], [1, 2, 1]], np.float32) / 12
+_INDEX = np.uint64  # unsigned, so that loops are vectorised
 
 
 def membrane(values: Array, weight: Array) -> Array:
-    """The nearly harmonic surface through `values` (HxWxC float32, C up to 4).
+    """The nearly harmonic surface through `values` (HxWxC, float32).
 
     `weight` (HxW, bool or 0 to 1) says how firmly each value holds the surface: 1 pins it, 0 leaves it free.
     Solved coarse to fine, in time linear in the area. With no weight at all the surface is zero.
     """
-    hold = np.repeat(weight.astype(np.float32)[..., None], values.shape[2], 2)
-    return _relax(values * hold, hold).reshape(values.shape)
+    holds: list[Array] = [weight.astype(np.float32)]
+    boosts = []
+    while max(holds[-1].shape) > 2:
+        coarse = _halve(holds[-1])
+        # A rim one pixel wide must still pin the coarser surface, where it fills half a pixel.
+        boosts.append(1 / np.maximum(coarse, np.float32(0.4)))
+        holds.append(coarse * boosts[-1])
+    return cv2.merge([_stretch(plane, holds, boosts) for plane in cv2.split(values)]).reshape(values.shape)
 
 
-def _relax(pull: Array, hold: Array) -> Array:
-    height, width = pull.shape[:2]
-    if max(height, width) <= 2:
-        return np.broadcast_to(pull.sum((0, 1)) / np.maximum(hold.sum((0, 1)), 1e-12), pull.shape).astype(np.float32)
-    coarse_pull, coarse_hold = _halve(pull), _halve(hold)
-    # A rim one pixel wide must still pin the coarser surface, where it fills half a pixel.
-    boost = cv2.divide(1.0, cv2.max(coarse_hold, np.full_like(coarse_hold, 0.4)))
-    surface = cv2.resize(_relax(coarse_pull * boost, coarse_hold * boost), None, fx=2, fy=2)[:height, :width]
-    pull, slack = pull.reshape(surface.shape), 1 - hold.reshape(surface.shape)
-    for _ in range(_SWEEPS):
-        surface = cv2.filter2D(surface, -1, _NEIGHBOURS, borderType=cv2.BORDER_REPLICATE)
-        surface *= slack
-        surface += pull
+def _stretch(values: Array, holds: list[Array], boosts: list[Array]) -> Array:
+    pulls = [values * holds[0]]
+    for boost in boosts:
+        pulls.append(_halve(pulls[-1]) * boost)
+    surface = np.full(pulls[-1].shape, pulls[-1].sum() / max(holds[-1].sum(), 1e-12), np.float32)
+    for pull, hold in zip(pulls[-2::-1], holds[-2::-1], strict=True):
+        surface = _relax(cv2.resize(surface, None, fx=2, fy=2), pull, hold)
     return surface
 
 
 def _halve(array: Array) -> Array:
     even = cv2.copyMakeBorder(array, 0, array.shape[0] % 2, 0, array.shape[1] % 2, cv2.BORDER_REPLICATE)
     return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+@kernel
+def _relax(start: Array, pull: Array, hold: Array) -> Array:
+    """Move each pixel to the mean of its eight neighbours, as far as its hold lets it, a few times over."""
+    height, width = pull.shape
+    old, new = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
+    column, one, two = np.empty(width + 2, np.float32), _INDEX(1), np.float32(2)
+    for y in range(height):
+        for x in range(_INDEX(width)):
+            old[y, x] = start[y, x]
+    for _ in range(_SWEEPS):
+        for y in range(height):
+            above, below = max(y - 1, 0), min(y + 1, height - 1)
+            for x in range(_INDEX(width)):
+                column[x + one] = old[above, x] + two * old[y, x] + old[below, x]
+            column[0], column[width + 1] = column[1], column[width]
+            for x in range(_INDEX(width)):
+                around = column[x] + two * (column[x + one] - two * old[y, x]) + column[x + one + one]
+                new[y, x] = pull[y, x] + (np.float32(1) - hold[y, x]) * around * np.float32(1 / 12)
+        old, new = new, old
+    return old

@@ -1,7 +1,6 @@
 """Copy a reference's pixels into the photo so that no seam shows."""
 
 import cv2
-import numpy as np
 
 from viewfill.align.site import Canvas
 from viewfill.align.warp import Warp
@@ -10,7 +9,7 @@ from viewfill.blend.layer import Layer, draw
 from viewfill.blend.membrane import membrane
 from viewfill.blend.sharpness import fit_sharpening, sharpen
 from viewfill.boxes import Box
-from viewfill.filters import blur, cauchy, resize, touched
+from viewfill.filters import blur, cauchy, mean_square, resize, touched, weighted
 
 _APRON = 8  # as far as the filters reach
 
@@ -39,20 +38,13 @@ def paste(pixels: Array, waiting: Mask, canvas: Canvas, warp: Warp, where: Mask)
 
 def _shade(shortfall: Array, shared: Mask) -> Array:
     """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
-    trust = cauchy(cv2.blur(_mean_square(shortfall), (3, 3)), 0.082) ** 0.7
-    trust *= (
-        cauchy(cv2.blur(_mean_square(shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)), (7, 7)), 0.075)
-        ** 2
-    )
-    return membrane(shortfall, shared * trust * 0.7)
+    detail = shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)
+    small = cauchy(cv2.blur(mean_square(shortfall), (3, 3)), 0.082) ** 0.7
+    smooth = cauchy(cv2.blur(mean_square(detail), (7, 7)), 0.075) ** 2
+    return membrane(shortfall, shared * small * smooth * 0.7)
 
 
 def _feather(shortfall: Array, rim: Mask) -> Array:
     """What it still lacks, carried a few pixels in."""
-    weight = (rim * cauchy(_mean_square(shortfall), 0.15))[..., None]
-    return 0.8 * blur(shortfall * weight, 1.9) / (blur(weight, 1.9) + 0.069)
-
-
-def _mean_square(colours: Array) -> Array:
-    channels = colours.shape[2]
-    return cv2.transform(colours**2, np.full((1, channels), 1 / channels, np.float32))
+    weight = rim * cauchy(mean_square(shortfall), 0.15)
+    return weighted(blur(weighted(shortfall, weight), 1.9), 0.8 / (blur(weight, 1.9) + 0.069))

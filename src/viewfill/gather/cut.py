@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from viewfill.align.facets import Facets
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
+from viewfill.gather.flow import best_subset
 
 _SMALLEST = 1.5e-4  # of the picture
 _UNIT = 20  # capacities are whole numbers
@@ -17,17 +16,9 @@ _UNIT = 20  # capacities are whole numbers
 
 def cut_out(facets: Facets, evidence: Array, cohesion: float) -> Mask:
     """The region with the greatest sum of `evidence`, less `cohesion` for each pixel of its outline off an edge."""
-    count = len(facets)
-    pull = np.bincount(facets.labels.ravel(), evidence.ravel(), count)
+    pull = np.bincount(facets.labels.ravel(), evidence.ravel(), len(facets))
     bond = np.bincount(facets.border, cohesion * (0.1 + np.exp(-facets.step / 15)), len(facets.first))
-    nodes, inside, outside = np.arange(count), count, count + 1
-    tails = np.concatenate([facets.first, facets.second, np.where(pull > 0, inside, nodes)])
-    heads = np.concatenate([facets.second, facets.first, np.where(pull > 0, nodes, outside)])
-    capacity = np.rint(_UNIT * np.concatenate([bond, bond, np.abs(pull)])).astype(np.int32)
-    graph = csr_array((capacity, (tails.astype(np.int32), heads.astype(np.int32))), (count + 2,) * 2)
-    spare = (graph - maximum_flow(graph, inside, outside).flow) > 0
-    chosen = np.zeros(count + 2, bool)
-    chosen[breadth_first_order(spare, inside, return_predecessors=False)] = True
+    chosen = best_subset(np.rint(_UNIT * pull), facets.first, facets.second, np.rint(_UNIT * bond))
     return _with_small_gaps(chosen[facets.labels])
 
 

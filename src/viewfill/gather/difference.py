@@ -8,7 +8,7 @@ from viewfill.arrays import Array, Mask
 from viewfill.blend.colour import fit_colour
 from viewfill.blend.membrane import membrane
 from viewfill.boxes import fitted
-from viewfill.filters import blur, cauchy, erode, local_mean, resize
+from viewfill.filters import blur, cauchy, erode, local_mean, mean_square, resize, weighted
 from viewfill.gather.palette import colour_bins, strangeness
 
 
@@ -24,7 +24,7 @@ def shaded_like(sight: Sight, model: Sight) -> Sight:
     size = fitted(sight.size, 10e3)
     ours, theirs = sight.resized(size), model.resized(size)
     lack = theirs.rgb.astype(np.float32) - ours.rgb
-    weight = (ours.valid & theirs.valid) * cauchy((lack**2).mean(2), 15)
+    weight = (ours.valid & theirs.valid) * cauchy(mean_square(lack), 15)
     return Sight(cv2.add(sight.rgb, resize(local_mean(lack, weight, 8), sight.size), dtype=cv2.CV_8U), sight.valid)
 
 
@@ -44,7 +44,7 @@ def in_shadow(sight: Sight, model: Sight) -> Array:
     """The colours of `sight`, dimmed wherever `model` is darker, as a shadow in `model` would dim them."""
     shared = sight.valid & model.valid
     light = (local_mean(model.grey, shared, 2) + 1) / (local_mean(sight.grey, shared, 2) + 1)
-    return (sight.rgb * light.clip(0.3, 1)[..., None]).astype(np.uint8)
+    return weighted(sight.rgb, light.clip(0.3, 1)).astype(np.uint8)
 
 
 def excess(rgb: Array, other: Array, slack: int = 1) -> Array:
@@ -67,9 +67,9 @@ def mismatch(first: Array, second: Array) -> Array:
 def standing_out(rgb: Array, background: Sight) -> Array:
     """The log of how far each pixel is from the colour that the background nearest it suggests, in its variances."""
     colours, known = background.rgb.astype(np.float32), background.valid
-    scatter = local_mean(((colours - local_mean(colours, known, 5)) ** 2).mean(2), known, 5)
+    scatter = local_mean(mean_square(colours - local_mean(colours, known, 5)), known, 5)
     expected = membrane(np.dstack([local_mean(colours, known, 3), scatter]), known)
-    return np.log(blur(((rgb - expected[..., :3]) ** 2).mean(2) / (expected[..., 3] + 12**2), 1) + 0.2)
+    return np.log(blur(mean_square(rgb - expected[..., :3]) / (expected[..., 3] + 12**2), 1) + 0.2)
 
 
 def edge_strength(rgb: Array) -> Array:

@@ -32,7 +32,7 @@ def locate(photo: Array, thing: Mask, plate: Array) -> Array | None:
         template = _pattern(resize(photo[box.slices], small), covered, 2)
         _, peak, _, corner = cv2.minMaxLoc(cv2.matchTemplate(target, template, cv2.TM_CCORR))
         if (likeness := peak / covered.sum() * zoom**0.5) > best:
-            best, guess = likeness, plate_from_target @ _shift(*corner) @ np.linalg.inv(box.frame_from_resized(small))
+            best, guess = likeness, plate_from_target @ _shift(*corner) @ box.resized_from_frame(small)
     return None if guess is None else _refined(photo, inner, plate, guess, shrink)
 
 

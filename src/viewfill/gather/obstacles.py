@@ -7,7 +7,7 @@ from viewfill.align.facets import cut_facets
 from viewfill.align.relief import Relief
 from viewfill.align.view import Sight
 from viewfill.arrays import Array, Mask
-from viewfill.filters import dilate, distance_to, erode, resize
+from viewfill.filters import dilate, distance_to, erode, median, resize
 from viewfill.gather.cut import attached, cut_out
 from viewfill.gather.difference import difference, excess, in_shadow, lit_like, ownership
 from viewfill.gather.lookalike import locate
@@ -24,7 +24,7 @@ def find_obstacles(relief: Relief, hole: Mask) -> Mask:
     if not (behind_hole.any() and comparable.any()):
         return np.zeros_like(hole)
     unlike = difference(plate.rgb, photo.rgb)
-    noise = float(np.median(unlike[comparable]))
+    noise = median(unlike[comparable])
     same = cv2.blur(unlike, (3, 3)) < 8 + 3 * noise
     if (~same & erode(behind_hole, 1)).sum() < 0.02 * behind_hole.sum():
         return dilate(behind_hole, 3)  # it shows just what the photo does

@@ -8,13 +8,14 @@ from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import match
 from viewfill.align.projection import magnification, transform
 from viewfill.align.sampling import at_points
+from viewfill.align.upright import detect_upright
 from viewfill.align.view import View
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import cauchy
 from viewfill.threads import each
 
-_GLANCE_SIDE = 160
+_GLANCE = detect_upright, 200
 
 
 def rank(photo: View, views: Sequence[View], hole: Mask, box: Box) -> list[int]:
@@ -22,7 +23,7 @@ def rank(photo: View, views: Sequence[View], hole: Mask, box: Box) -> list[int]:
     step = max(max(box.size) // 40, 1)
     spots = np.argwhere(hole[box.slices][::step, ::step])[:, ::-1] * step + np.array(box[:2], float)
     spots = spots if len(spots) else box.corners
-    photo.features(_GLANCE_SIDE)
+    photo.features(*_GLANCE)
     merits = np.array(each(lambda view: _merit(photo, view, hole, spots), views))
     order: list[int] = []
     need = np.ones(len(spots))
@@ -37,7 +38,7 @@ def rank(photo: View, views: Sequence[View], hole: Mask, box: Box) -> list[int]:
 
 def _merit(photo: View, view: View, hole: Mask, spots: Array) -> Array:
     """What the view promises at each spot of the hole."""
-    found = match(photo.features(_GLANCE_SIDE), view.features(_GLANCE_SIDE))
+    found = match(photo.features(*_GLANCE), view.features(*_GLANCE))
     masked = at_points(hole, found.fixed)
     plane = fit_plane(found[~masked], max(photo.size) / 50)
     if plane is None:

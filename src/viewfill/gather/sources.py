@@ -103,7 +103,7 @@ def _align(
 ) -> Source:
     assert candidate.relief
     relief, canvas = candidate.relief, site.close
-    if site.budget.thorough and canvas.hole.any():
+    if canvas.hole.any():
         others = [other.relief for other in surveyed if other.relief and other is not candidate]
         relief = triangulate(site, relief, others[:_PARTNERS])
     if depth is not None and candidate.view is scene.frames[0][0]:

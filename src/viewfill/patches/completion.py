@@ -7,7 +7,7 @@ import numpy as np
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.patches.job import Job, Report, rim_of, share_of
-from viewfill.patches.recipe import PHOTO
+from viewfill.patches.recipe import PHOTO, PREVIEW
 from viewfill.patches.synthesis import synthesise
 from viewfill.patches.windows import depth_of, part_of, parts, widened
 
@@ -24,7 +24,6 @@ def complete(
     patch_size: int | None = None,
     seed: int = 0,
     fast: bool = False,
-    guide: Array | None = None,
     progress: Report | None = None,
 ) -> Array:
     """Fill `canvas` in place inside `hole`, with patches from outside it. What the hole held plays no part.
@@ -37,13 +36,12 @@ def complete(
         patch_size: The side of a patch in pixels. By default it follows the hole's depth, and shrinks with each level.
         seed: The same seed gives the same fill.
         fast: Search less, for previews.
-        guide: Like `canvas`: a rough guess at the hole, to start from in place of interpolation.
         progress: Called with the fraction done. It may raise to cancel, which can leave the hole partly filled.
 
     Returns:
         Nx3: the centre (x, y) and patch size of each of the coarsest level's nodes, in the order they were settled.
     """
-    recipe = replace(PHOTO.hurried() if fast else PHOTO, patch_size=patch_size)
+    recipe = replace(PREVIEW if fast else PHOTO, patch_size=patch_size)
     rng = np.random.default_rng(seed)
     boxes, settled = parts(hole), [np.empty((0, 3), int)]
     for index, part in enumerate(boxes):
@@ -56,7 +54,7 @@ def complete(
                 known[shared.within(window).slices] = True
         if avoid is not None:
             known = _without_avoided(known, avoid[crop] & ~hole[crop], here)
-        job = Job(canvas[crop], here, known, _usable(window, hole, avoid), None if guide is None else guide[crop])
+        job = Job(canvas[crop], here, known, _usable(window, hole, avoid))
         settled.append(synthesise(job, recipe, rng, share_of(progress, index, len(boxes))) + np.array([*window[:2], 0]))
     return np.vstack(settled)
 

@@ -21,13 +21,11 @@ _LOYALTY, _SURE = 0.4, 0.01  # the share that a sure guess keeps in finer levels
 _DOUBT = 0.03  # the variance at which a guess counts half
 
 
-def guesses(levels: list[Level], guide: Array | None) -> list[Array | None]:
-    """`first_guess` for each level, or None for the finest few. A `guide`, at the finest size, replaces its colours."""
+def guesses(levels: list[Level]) -> list[Array | None]:
+    """`first_guess` for each level, or None for the finest few."""
     first = next((i for i, level in enumerate(levels) if np.count_nonzero(level.hole) <= _GUESSED_PIXELS), -1)
     level = levels[first]
     guessed = first_guess(level.features, level.known, level.hole)
-    if guide is not None:
-        guessed[..., :3] = _halvings(guide, levels)[first]
     found: list[Array | None] = [*_halvings(guessed, levels[first:])]
     while len(found) < min(len(levels), _CHECKED_LEVELS):
         found.insert(0, cv2.resize(found[0], None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST))

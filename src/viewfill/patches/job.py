@@ -18,7 +18,6 @@ class Job:
     hole: Mask
     known: Mask  # context that the fill has to agree with
     usable: Mask  # may be copied; all of it is known
-    guide: Array | None = None  # like `pixels`: a rough guess at the hole
     layout: Callable[[Array], Array] | None = None  # where these (x, y) should be copied from, if not from nearby
 
 

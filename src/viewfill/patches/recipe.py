@@ -42,6 +42,7 @@ class Recipe:
     tries: int = 5  # random sources in each sweep
     max_nodes: int = 4000  # a level that would have more keeps the coarser level's lattice
     working_pixels: int = 2_000_000  # a larger window is matched at reduced size, and only pasted at full size
+    reduction: int = 1  # any window is reduced this much, if its hole is deep enough
 
     def for_thin_hole(self) -> "Recipe":
         """Every pixel of a thin hole is near the rim, so the guess is good, and the truth is within reach."""
@@ -56,6 +57,7 @@ class Recipe:
 
 
 PHOTO = Recipe()
+PREVIEW = replace(PHOTO.hurried(), reduction=2)
 
 
 def for_texture(patch_size: int, variance: float, side: float) -> Recipe:

@@ -38,7 +38,7 @@ def paste(job: Job, work: Job, factor: int, mosaic: Mosaic, owners: Array, recip
     y, x = np.divmod(np.flatnonzero(rim), rim.shape[1])
     error = np.zeros_like(mean_shading)
     error[y, x] = work.pixels[box.slices][y, x] - colours(work.pixels, 1, x, y)
-    correction = _interpolate(error, rim | (distance_to(rim) > recipe.healing * gap))
+    correction = membrane(error, rim | (distance_to(rim) > recipe.healing * gap))
 
     for x, y in _batches(job.hole):
         place = factor, x - box.left * factor, y - box.top * factor
@@ -47,7 +47,7 @@ def paste(job: Job, work: Job, factor: int, mosaic: Mosaic, owners: Array, recip
 
 def paste_smooth(job: Job, work: Job, factor: int) -> None:
     """Fill the job's hole by interpolation, for want of a single patch to copy."""
-    surface = _interpolate(work.pixels, work.usable if work.usable.any() else work.known)
+    surface = membrane(work.pixels, work.usable if work.usable.any() else work.known)
     for x, y in _batches(job.hole):
         job.pixels[y, x] = from_float(_sample(surface, factor, x, y), job.pixels.dtype)
 
@@ -58,11 +58,6 @@ def _shading(work: Job, sigma: float) -> Array:
     partial = np.flatnonzero((mass > 1e-6) & (mass < 0.9999))
     total.reshape(mass.size, -1)[partial] /= mass.ravel()[partial, None]
     return total
-
-
-def _interpolate(values: Array, held: Mask) -> Array:
-    groups = [membrane(values[..., first : first + 4], held) for first in range(0, values.shape[2], 4)]
-    return np.ascontiguousarray(groups[0]) if len(groups) == 1 else np.concatenate(groups, 2)
 
 
 def _batches(hole: Mask) -> Iterator[tuple[Array, Array]]:

@@ -18,7 +18,8 @@ def reduction(shape: tuple[int, ...], depth: float, recipe: Recipe) -> int:
     """By what power of two to shrink a window before matching. Thin holes and small patches need their pixels."""
     smallest = min(depth, recipe.patch_size or depth)
     factor = 1
-    while shape[0] * shape[1] > recipe.working_pixels * factor**2 and smallest >= 2 * factor * _LEAST_REDUCED:
+    wanted = max(math.sqrt(shape[0] * shape[1] / recipe.working_pixels), recipe.reduction)
+    while factor < wanted and smallest >= 2 * factor * _LEAST_REDUCED:
         factor *= 2
     return factor
 

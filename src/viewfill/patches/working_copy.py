@@ -20,8 +20,7 @@ def reduced(job: Job, factor: int) -> Job:
         _shrink(mask[..., None], factor, "constant")[..., 0] for mask in (job.hole, job.known, job.usable)
     )
     whole = 1 - 0.5 / factor**2
-    guide = None if job.guide is None else _shrink(job.guide, factor, "edge")
-    return Job(_shrink(job.pixels, factor, "edge"), hole > 0, known > whole, usable > whole, guide)
+    return Job(_shrink(job.pixels, factor, "edge"), hole > 0, known > whole, usable > whole)
 
 
 def padded(job: Job, gaps: list[int]) -> Job:
@@ -36,8 +35,7 @@ def padded(job: Job, gaps: list[int]) -> Job:
         return larger
 
     hole, known = pad(job.hole), pad(job.known)
-    guide = None if job.guide is None else masked(to_float(pad(job.guide)), hole)
-    return Job(to_float(masked(pad(job.pixels), known)), hole, known, pad(job.usable), guide)
+    return Job(to_float(masked(pad(job.pixels), known)), hole, known, pad(job.usable))
 
 
 def masked(array: Array, mask: Mask) -> Array:

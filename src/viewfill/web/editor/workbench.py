@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from viewfill import api, holes, pipeline
+from viewfill import api, finding, holes
 from viewfill.align import Scene
 from viewfill.arrays import Mask
 from viewfill.boxes import Box
@@ -57,7 +57,7 @@ class Workbench:
         return reason
 
     def passers_by(self, state: State, options: Options) -> Mask:
-        return pipeline.passers_by(self._scene_of(state), None, options)
+        return finding.passers_by(self._scene_of(state), None, options)
 
     def fill(self, state: State, id: int, options: Options) -> Fill:
         """Fill what is painted on the photo."""
