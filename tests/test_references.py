@@ -22,6 +22,13 @@ def test_the_photo_itself_is_skipped_under_any_name(tmp_path):
     assert [(reference.name, reference.number) for reference in references] == [(str(b), 3)]
 
 
+def test_an_earlier_result_is_skipped_aloud(tmp_path, caplog):
+    names = "a.png", "a-filled.png", "a-filled-2.jpg", "a-filled-best.png", "b-filled.png"
+    paths = [write(tmp_path / name, scene()) for name in names]
+    assert [reference.number for reference in load_references(load_picture(paths[0]), paths, Options())] == [4, 5]
+    assert "a-filled-2.jpg was not used" in caplog.text
+
+
 def test_one_reference_needs_no_list(tmp_path):
     for lone in scene(), str(write(tmp_path / "b.png", scene())):
         assert len(load_references(load_picture(scene()), lone, Options())) == 1

@@ -3,12 +3,15 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from viewfill.errors import InputError, OutputError
+
+FILLED = "-filled"  # ends the name of a result that is written beside its photo
 
 
 def same_file(first: Path, second: Path) -> bool:
@@ -23,6 +26,12 @@ def free_name(path: Path) -> Path:
     """`path` if nothing is there, else the first free one of NAME-2.EXT, NAME-3.EXT and so on."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(name for name in itertools.chain([path], numbered) if not os.path.lexists(name))
+
+
+def is_result_of(path: Path, photo: Path) -> bool:
+    """Whether `path` has a name that a result of `photo` gets by default."""
+    is_named_so = re.fullmatch(re.escape(photo.stem + FILLED) + r"(-\d+)?", path.stem)
+    return bool(is_named_so) and same_file(path.parent, photo.parent)
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -1,6 +1,7 @@
 """The caller's references, with the masks and points that go with each."""
 
 import contextlib
+import logging
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -13,12 +14,12 @@ from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError
 from viewfill.images import Picture, PictureSource, Reference, load_frames, load_mask, name_of
 from viewfill.options import FEWEST_POINTS, MAX_REFERENCES, Options
-from viewfill.outputs import same_file
+from viewfill.outputs import is_result_of, same_file
 
 
 def load_references(photo: Picture, sources: Iterable[PictureSource], options: Options) -> list[Reference]:
-    """Open the references in the photo's colour space, skipping the photo's own file."""
-    others = {number: source for number, source in enumerate(_listed(sources), 1) if not _is_file(source, photo.path)}
+    """Open the references in the photo's colour space, skipping the photo's own file and its earlier results."""
+    others = {number: source for number, source in enumerate(_listed(sources), 1) if _is_other_view(source, photo.path)}
     if len(others) > MAX_REFERENCES:
         raise InputError(f"{len(others)} references are over the limit of {MAX_REFERENCES}. Give the closest views.")
     avoid = _by_number("avoid", [pair for pair in options.avoid if not _means_photo(pair[0], photo)], others)
@@ -57,6 +58,14 @@ def _listed(sources: Any) -> list[PictureSource]:
         if isinstance(sources, Iterable) and not isinstance(sources, str | bytes | bytearray)
         else [sources]
     )
+
+
+def _is_other_view(source: PictureSource, photo: Path | None) -> bool:
+    if photo and isinstance(source, str | os.PathLike) and is_result_of(Path(source), photo):
+        reason = "by its name it is an earlier result, whose invented pixels would count as real"
+        logging.getLogger("viewfill").warning("%s was not used: %s. Rename it to use it.", source, reason)
+        return False
+    return not _is_file(source, photo)
 
 
 def _is_file(source: PictureSource, path: Path | None) -> bool:

@@ -18,7 +18,7 @@ from viewfill.batch.rows import Row, column_name, read_rows
 from viewfill.errors import InputError
 from viewfill.images import format_of
 from viewfill.options import Options
-from viewfill.outputs import same_file
+from viewfill.outputs import FILLED, same_file
 
 _log = logging.getLogger("viewfill")
 
@@ -111,7 +111,7 @@ def _default_output(photo: Path, folder: Path, command: str, beside_photos: bool
     name = photo.relative_to(folder) if photo.is_relative_to(folder) else Path(photo.name)
     if not is_one_of(name, PICTURES) or (command == "align" and not format_of(name).alpha):
         name = name.with_suffix(".png")
-    return name.with_stem(f"{name.stem}-filled") if beside_photos else name
+    return name.with_stem(name.stem + FILLED) if beside_photos else name
 
 
 def _files_at(path: Path) -> list[Path]:

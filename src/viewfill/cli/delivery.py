@@ -11,7 +11,7 @@ from viewfill.cli.flags import OutputFlags, keywords
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.errors import InputError
 from viewfill.options import Options, paths_in, report_format
-from viewfill.outputs import check_output, free_name, same_file, write_files
+from viewfill.outputs import FILLED, check_output, free_name, same_file, write_files
 
 if TYPE_CHECKING:
     from viewfill.result import Result
@@ -23,7 +23,7 @@ def deliver(
     other_inputs: Sequence[Path | None],
     groups: Sequence[Any],
     out: OutputFlags | None,
-    ending: str = "-filled",
+    ending: str = FILLED,
     needs_alpha: bool = False,
     result_size: Callable[[int, int], tuple[int, int]] = lambda *size: size,
 ) -> None:
