@@ -70,6 +70,18 @@ def test_a_scene_is_never_on_both_sides_of_the_split(tmp_path):
     assert len(read_cases(tmp_path / "set")) == 4 * len(test)
 
 
+def test_workers_prepare_the_same_data_set(tmp_path):
+    write_pan(tmp_path / "clips" / "scene", 20, count=4)
+    for workers in (0, 1):
+        protocol = Protocol(gap=1, per_scene=2, size=128, stereo=False)
+        prepare([tmp_path / "clips"], tmp_path / str(workers), protocol, workers=workers)
+    alone, shared = (
+        {path.relative_to(tmp_path / name): path.read_bytes() for path in (tmp_path / name).rglob("*.*")}
+        for name in "01"
+    )
+    assert len(alone) == 12 and alone == shared
+
+
 def test_a_camera_file_picks_the_frames_of_an_uncut_video(tmp_path):
     video = cv2.VideoWriter(str(tmp_path / "tour.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (96, 64))
     for number in range(20):

@@ -56,6 +56,14 @@ def test_a_resnet_trunk_agrees_with_another_implementation(tmp_path, kind):
     torch.testing.assert_close(PerceptualLoss(str(tmp_path)).features(PICTURES)[1:], list(expected))
 
 
+def test_the_texture_term_minds_lost_detail_more_than_misplaced_detail(tmp_path):
+    tiny_models.vgg19(tmp_path)
+    plain, textured = (PerceptualLoss(str(tmp_path), texture) for texture in (0, 10))
+    misplaced, flat = PICTURES.roll(3, 3), torch.full_like(PICTURES, 0.5)
+    before, after = (loss(flat, PICTURES) / loss(misplaced, PICTURES) for loss in (plain, textured))
+    assert after > 1.5 * before
+
+
 def test_other_trunks_are_refused(tmp_path):
     with pytest.raises(InputError, match="--trunk"):
         PerceptualLoss(str(tmp_path))

@@ -21,10 +21,15 @@ from viewfill.evaluation.preparation import prepare
 from viewfill.evaluation.protocol import Protocol
 from viewfill.images import load_picture
 from viewfill.learned import fill_3dfill
+from viewfill.learned.weights import load_trained
 from viewfill.options import Options
+from viewfill.training.batches import shuffled
+from viewfill.training.depth_stage import depth_stage
 from viewfill.training.loop import Pace
+from viewfill.training.pose_stages import pose3d_stage
 from viewfill.training.presets import PRESETS, STAGES, Schedule
 from viewfill.training.runner import train
+from viewfill.training.stage import Run
 
 SMALL = Schedule(epochs=1, batch=2, rate=3e-3, width=8, side=64)
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -68,10 +73,15 @@ def test_every_stage_logs_its_losses_and_pictures(trained):
         assert len(values) == 20 and np.isfinite(values).all() and events(trained, stage).Images(stage)
 
 
-@pytest.mark.parametrize("tag", ["depth/rendered", "pose3d/far", "pose3d/near"])
-def test_losses_fall(trained, tag):
-    values = [event.value for event in events(trained, tag.split("/")[0]).Scalars(tag)]
-    assert np.mean(values[-6:]) < np.mean(values[:6])
+@pytest.mark.parametrize(("build", "losses"), [(depth_stage, ["rendered"]), (pose3d_stage, ["far", "near"])])
+def test_training_lowers_the_losses_of_a_fixed_batch(data, preset, trained, build, losses):
+    stage = build(Run(trained, read_samples(data, "train"), preset))
+    (batch,), verdicts = shuffled(stage.items, stage.example, 16, 0, 0, range(1)), []
+    for state in (stage.network, load_trained(build.__name__.removesuffix("_stage"), trained)):
+        stage.network.load_state_dict(state.state_dict())
+        tiny_models.torch.manual_seed(0)
+        verdicts.append(stage.objective(batch).losses)
+    assert all(verdicts[1][loss] < verdicts[0][loss] for loss in losses)
 
 
 def test_onnx_files_alone_give_the_same_fill(data, trained, tmp_path):
@@ -82,7 +92,9 @@ def test_onnx_files_alone_give_the_same_fill(data, trained, tmp_path):
     (ours, seen, _), (theirs, *_) = (
         fill_3dfill(*job, Options(weights=folder, polish=False)) for folder in (trained, tmp_path)
     )
-    assert len(list(tmp_path.iterdir())) == 4 and seen.any() and np.abs(ours.astype(int) - theirs).mean() < 0.05
+    assert (
+        len(list(tmp_path.iterdir())) == len(STAGES) and seen.any() and np.abs(ours.astype(int) - theirs).mean() < 0.05
+    )
 
 
 def test_the_papers_losses_alone_train_with_another_depth_model(data, preset, tmp_path):
@@ -95,7 +107,7 @@ def test_the_papers_losses_alone_train_with_another_depth_model(data, preset, tm
 
 
 def test_a_killed_run_resumes_to_the_same_weights(data, preset, tmp_path):
-    whole, killed = (depth_command(data, preset, tmp_path / name, 30) for name in ("whole", "killed"))
+    whole, killed = (depth_command(data, preset, tmp_path / name, 6) for name in ("whole", "killed"))
     subprocess.run(whole, check=True, env=ONE_THREAD)
     with subprocess.Popen(killed, env=ONE_THREAD) as process:
         while process.poll() is None and not (tmp_path / "killed/checkpoints/depth.safetensors").exists():

@@ -22,6 +22,7 @@ def dataset(
     *sources: Path,
     output: Output,
     protocol: Annotated[Protocol | None, Parameter(name="*", group=Group("The protocol", sort_key=1))] = None,
+    workers: Count = 0,
     quiet: Switch = False,
 ) -> None:
     """Prepare triplets, holes and a split by scene, from footage and from rendered rooms.
@@ -29,12 +30,13 @@ def dataset(
     Args:
         sources: Videos, folders of frames, or folders of either, as in RealEstate10K's layout.
         output: The folder to write.
+        workers: Processes that share the scenes.
         quiet: Print only errors and warnings.
     """
     from viewfill.evaluation.preparation import prepare
 
     with progress_bar(quiet) as progress:
-        samples = prepare(sources, output, protocol or Protocol(), progress)
+        samples = prepare(sources, output, protocol or Protocol(), progress, workers)
     if not quiet:
         tests, scenes = sum(sample.split == "test" for sample in samples), {sample.scene for sample in samples}
         say(f"{output}: {len(samples) - tests} training and {tests} test samples, from {len(scenes)} scenes")
@@ -61,7 +63,7 @@ def train(
     Args:
         datasets: Folders made by `viewfill dataset`.
         output: The folder for weights, checkpoints and TensorBoard logs. Pass it to --weights afterwards.
-        preset: 'paper' is the published schedule, for GPUs. 'cpu' trained the shipped weights.
+        preset: 'cpu' trains networks like the shipped ones, and 'gpu' larger ones. 'paper' is as published.
         stage: Train only this stage. Repeatable.
         steps: Steps in each stage, in place of the preset's epochs.
         depth: The name or folder of a depth model to use, in place of training a head.

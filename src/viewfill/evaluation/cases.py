@@ -9,7 +9,7 @@ import numpy as np
 
 from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError
-from viewfill.evaluation.dataset import CASES, HOLE_AREAS, VIEWS
+from viewfill.evaluation.dataset import CASES, HOLE_AREAS, VIEWS, make_folder
 from viewfill.images import encode, format_of, load_mask, load_picture, to_rgb8
 from viewfill.outputs import write_file
 
@@ -78,8 +78,5 @@ def export_inputs(cases: Sequence[Case], folder: Path) -> None:
         pictures = {"photo": job.photo, "mask": job.hole * np.uint8(255), "reference": job.references[0]}
         for part, pixels in pictures.items():
             path = folder / f"{job.label}-{part}.png"
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise InputError(f"{folder}: cannot write in this folder ({error.strerror}). Choose another.") from None
+            make_folder(path.parent)
             write_file(path, encode(load_picture(pixels), format_of(path)))

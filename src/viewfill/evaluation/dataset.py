@@ -50,6 +50,10 @@ class Sample:
     def hole(self, size: str) -> Mask:
         return load_picture(self.folder / f"{size}.png").pixels[..., 0] > 0
 
+    def stamp(self) -> tuple[Path, int]:
+        """Differs for another sample, and for this one prepared again."""
+        return self.folder.absolute(), (self.folder / "photo.jpg").stat().st_mtime_ns
+
     def has_truth(self, view: str) -> bool:
         return (self.folder / f"{view}.npz").exists()
 
@@ -64,7 +68,7 @@ class Sample:
             raise InputError(f"{path}: this file is damaged. Run `viewfill dataset` again.") from None
 
     def write(self, pictures: Sequence[Array], holes: Mapping[str, Mask], truths: Sequence[Truth | None]) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder)
         files = {f"{view}.jpg": picture for view, picture in zip(("photo", *self.views), pictures, strict=True)}
         files |= {f"{size}.png": hole * np.uint8(255) for size, hole in holes.items()}
         for name, pixels in files.items():
@@ -81,6 +85,13 @@ def _packed(truth: Truth) -> bytes:
     file = io.BytesIO()
     np.savez(file, **{name: array.astype(np.float16) for name, array in arrays.items() if array is not None})
     return file.getvalue()
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from None
 
 
 def write_index(folder: Path, samples: Sequence[Sample]) -> None:

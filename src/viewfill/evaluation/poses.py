@@ -15,7 +15,7 @@ from viewfill.images import load_picture
 from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
 from viewfill.learned.geometry import grid, in_frame
 from viewfill.learned.pair import Pair, make_pair
-from viewfill.learned.stored import SHIPPED
+from viewfill.learned.stored import folder_of
 from viewfill.learned.tensors import to_tensor
 from viewfill.options import Options
 
@@ -25,7 +25,7 @@ _MOTION_2D = (0.02, 0.012, 0.012, 0.02)  # the spread of the known angle, shifts
 
 def pose_tables(folder: Path, options: Options) -> list[Table]:
     """Median errors over the rendered test scenes, with small holes and the true focal length."""
-    weights, rng = Path(options.weights or SHIPPED), np.random.default_rng(options.seed)
+    weights, rng = folder_of(options), np.random.default_rng(options.seed)
     errors_3d, errors_2d = [], []
     for sample in read_samples(folder, "test"):
         for view in sample.views:
@@ -36,7 +36,7 @@ def pose_tables(folder: Path, options: Options) -> list[Table]:
             pair = make_pair(
                 photo, reference, sample.hole("small"), replace(options, focal=sample.focal * photo.size[0])
             )
-            found = align_3d(pair, weights, polish=False, free_focal=False)
+            found = align_3d(pair, weights, polish=False)
             errors_3d.append([_errors_3d(alignment, truth) for alignment in (unaligned(pair), found)])
             errors_2d.append(_recovery_2d(replace(pair, reference=to_tensor(photo.pixels)), weights, rng))
     if not errors_3d:

@@ -28,7 +28,7 @@ def load_silhouettes(source: Path | None) -> Silhouettes:
     shapes = _mask_files(source) if source.is_dir() else _coco_people(source)
     if not shapes:
         raise InputError(f"{source}: it holds no people. Give COCO's instances JSON, or a folder of PNG masks.")
-    return lambda rng: shapes[rng.integers(len(shapes))]()
+    return partial(_one_of, shapes)
 
 
 def place_hole(silhouettes: Silhouettes, side: int, areas: tuple[float, float], rng: np.random.Generator) -> Mask:
@@ -47,6 +47,10 @@ def place_hole(silhouettes: Silhouettes, side: int, areas: tuple[float, float], 
         if areas[0] <= hole.mean() <= areas[1]:
             return hole
     raise InputError(f"The masks are too thin to cover {areas[0]:.0%} of a picture. Give masks of whole people.")
+
+
+def _one_of(shapes: Sequence[Callable[[], Mask]], rng: np.random.Generator) -> Mask:
+    return shapes[int(rng.integers(len(shapes)))]()
 
 
 def _mask_files(folder: Path) -> list[Callable[[], Mask]]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from viewfill.arrays import Array
 from viewfill.evaluation.cases import Job
@@ -12,7 +11,7 @@ from viewfill.learned.depth import is_map, is_own
 from viewfill.learned.depth_models import load_backbone, load_head, load_model
 from viewfill.learned.method import Modules, fill
 from viewfill.learned.pair import Pair, lenses_of, make_pair
-from viewfill.learned.stored import SHIPPED
+from viewfill.learned.stored import folder_of
 from viewfill.learned.weights import count_parameters, load_network
 from viewfill.options import Options
 
@@ -46,13 +45,13 @@ class Variants:
         if self._latest is None or self._latest[0] is not job:
             self._latest = job, make_pair(photo, reference, job.hole, self._options)
         options = self._options if focal is None else replace(self._options, focal=focal * max(photo.size) / 512)
-        pair = replace(self._latest[1], lenses=lenses_of(photo, reference, options.focal))
+        pair = replace(self._latest[1], lenses=lenses_of(photo, reference, options.focal), free_focal=not options.focal)
         return fill(photo, reference, job.hole, options, modules, pair).layer
 
 
 def parameters_in_use(options: Options) -> int:
     """Of the three networks and the depth model, its frozen backbone included."""
-    folder = Path(options.weights or SHIPPED)
+    folder = folder_of(options)
     count = sum(load_network(name, folder).parameters for name in ("pose3d", "pose2d", "inpaint"))
     if is_own(options.depth):
         head = load_head(folder)

@@ -20,8 +20,10 @@ from viewfill.learned.weights import Network, load_network
 
 # Of the photo and the reference. The network matches across a change of scale of about 1.4; these reach further.
 _ZOOMS = ((1, 1), (1.75, 1), (1, 1.75))
-_FAR_WEIGHT = 0.15  # in the last polish of the pose, of pixels that are not round the hole
-_RELIEF = 0.75  # how much of the reference's relief goes into the hole: too much bends straight things
+_FAR_WEIGHT = 0.05  # in the last polish of the pose, of pixels that are not round the hole
+_FINE_SIDES = (128, 256, 512)  # of the last polish of each pose
+_ROUNDS = 2  # of carrying depth into the hole: where a point lands depends on its depth, and the reverse
+_DEPTH_BLUR = 1  # unblurred, the rounds amplify the depth's ripples
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def unaligned(pair: Pair) -> Alignment:
     return Alignment(lenses, torch.ones(1, 1, 1, 1), torch.zeros(1, 6), torch.zeros(1, 3), torch.zeros(1, 4))
 
 
-def align_3d(pair: Pair, weights: Path, polish: bool, free_focal: bool) -> Alignment:
+def align_3d(pair: Pair, weights: Path, polish: bool) -> Alignment:
     network = load_network("pose3d", weights)
     rows, columns = (max(side // 4, 1) for side in pair.photo.shape[2:])
     depth = torch.ones(1, 1, rows, columns) if pair.photo_depth is None else pair.photo_depth
@@ -70,27 +72,27 @@ def align_3d(pair: Pair, weights: Path, polish: bool, free_focal: bool) -> Align
         start = _with_hole_depth(pair, _posed(network, pair, start))
     if not polish:
         return _with_hole_depth(pair, _posed(network, pair, start))
-    rough = [_polish_3d(pair, _posed(network, pair, start, zooms), free_focal, (64,)) for zooms in _ZOOMS]
+    rough = [_polish_3d(pair, _posed(network, pair, start, zooms), (64,)) for zooms in _ZOOMS]
     alignment = max(rough, key=lambda candidate: candidate.likeness(pair))
-    alignment = _with_hole_depth(pair, _polish_3d(pair, alignment, free_focal, (64, 128)))
+    alignment = _with_hole_depth(pair, _polish_3d(pair, alignment, (64, 128)))
     region = surround_of(resized(pair.hole, 64, 64)).clamp_min(_FAR_WEIGHT)
-    return _with_hole_depth(pair, _polish_3d(pair, alignment, free_focal, (128, 256, 512), region))
+    return _with_hole_depth(pair, _polish_3d(pair, alignment, _FINE_SIDES, region))
 
 
 def align_2d(pair: Pair, alignment: Alignment, weights: Path, polish: bool) -> Alignment:
     network, photo_lens = load_network("pose2d", weights), alignment.lenses[:, 0]
-    (coarse, valid), side = alignment.view(pair), network.settings["side"]
+    coarse, side = alignment.view(pair), network.settings["side"]
     surround = surround_of(1 - resized_mask(1 - pair.hole, side, side))
-    pictures, masks = torch.cat([pair.photo, coarse]), torch.cat([pair.known, valid])
+    pictures, masks = map(torch.cat, zip((pair.photo, pair.known), coarse, strict=True))
     motion = network(resized(pictures, side, side), resized_mask(masks, side, side), surround, photo_lens)
     if polish:
         motion = polished(
             (pair.photo, pair.known),
-            (coarse, valid),
+            coarse,
             surround,
             lambda points: lambda motion: coarse_from_fine(motion, photo_lens, points),
             motion,
-            (128, 256, 512),
+            _FINE_SIDES,
         )
     return replace(alignment, motion=motion)
 
@@ -111,13 +113,11 @@ def _posed(network: Network, pair: Pair, alignment: Alignment, zooms: tuple[floa
     return replace(alignment, pose=network(pictures, (valid > 0.99).float(), depths, lenses))
 
 
-def _polish_3d(
-    pair: Pair, start: Alignment, free_focal: bool, sides: Sequence[int], region: Tensor | None = None
-) -> Alignment:
+def _polish_3d(pair: Pair, start: Alignment, sides: Sequence[int], region: Tensor | None = None) -> Alignment:
     """The pose, with what had only been assumed: the depth's plane and, unless it is known, the focal length."""
 
     def changed(change: Tensor) -> Alignment:
-        zoom = (change[..., 9:, None] * free_focal).exp()  # the principal points are at 0, and stay there
+        zoom = (change[..., 9:, None] * pair.free_focal).exp()  # the principal points are at 0, and stay there
         pose, tilt = start.pose + change[..., :6], start.tilt + change[..., 6:9]
         return replace(start, pose=pose, tilt=tilt, lenses=start.lenses * zoom)
 
@@ -135,14 +135,14 @@ def _with_hole_depth(pair: Pair, alignment: Alignment) -> Alignment:
     """Complete the depth in the hole from the reference's, since the reference is what sees behind it."""
     depth, points = alignment.inverse_depth, grid(alignment.inverse_depth)
     trusted = erode(to_array(resized_mask(pair.known, *depth.shape[2:]))[..., 0] > 0, 1)
-    for _ in range(3):  # where a point lands depends on its depth, and the reverse
+    for _ in range(_ROUNDS):
         landing, scale = alignment.reproject(points, depth.flatten(1))
         carried = look(pair.reference_depth, landing) * scale.clamp(0.2, 5)
-        theirs = blur(to_array(carried.view_as(depth)), 2)  # unblurred, the rounds amplify its ripples
+        theirs = blur(to_array(carried.view_as(depth)), _DEPTH_BLUR)
         if pair.photo_depth is None or not trusted.any():
             depth = to_tensor(theirs / max(theirs.mean(), 1e-6))
         else:
             ours = to_array(pair.photo_depth)
-            theirs *= _RELIEF * ours[trusted].mean() / max(theirs[trusted].mean(), 1e-6)
+            theirs *= ours[trusted].mean() / max(theirs[trusted].mean(), 1e-6)
             depth = to_tensor(theirs + membrane(ours - theirs, trusted))
     return replace(alignment, inverse_depth=depth)

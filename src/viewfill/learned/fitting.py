@@ -33,7 +33,7 @@ class Guess:
 def linearised(warp: Warp, parameters: Tensor) -> tuple[Tensor, Tensor]:
     """Where the points land, and how that changes with each parameter (P x batch x N x 2)."""
     count = parameters.shape[-1]
-    nudges = torch.cat([torch.zeros(1, count), _NUDGE * torch.eye(count)]).to(parameters)
+    nudges = _NUDGE * torch.eye(count + 1, dtype=parameters.dtype, device=parameters.device)[:, 1:]
     landings = warp(parameters + nudges[:, None])
     return landings[0], (landings[1:] - landings[0]) / _NUDGE
 

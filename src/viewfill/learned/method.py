@@ -15,11 +15,11 @@ from viewfill.images import Picture
 from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
 from viewfill.learned.pair import Pair, make_pair
 from viewfill.learned.refinement import context_of, pasted, refined
-from viewfill.learned.stored import SHIPPED
+from viewfill.learned.stored import folder_of
 from viewfill.learned.weights import load_network
 from viewfill.options import Options
 
-_LEAST_LIKENESS = 0.42  # polishing brings an unrelated picture up to about 0.4
+_LEAST_LIKENESS = 0.35  # polishing brings an unrelated picture up to about 0.25
 _POINTS_AT_ONCE = 500_000
 
 
@@ -52,14 +52,14 @@ def fill(
     pair: Pair | None = None,
 ) -> Filled:
     """`pair` saves estimating depth again, when one job is run in several ways."""
-    modules, weights = modules or Modules(), Path(options.weights or SHIPPED)
+    modules, weights = modules or Modules(), folder_of(options)
     report = options.progress or (lambda step, fraction: None)
     report("estimating depth", 0.0)
     pair = pair or make_pair(photo, reference, hole, options)
     report("aligning", 0.4)
     alignment = unaligned(pair)
     if modules.align_3d:
-        alignment = align_3d(pair, weights, options.polish, free_focal=not (options.focal or photo.focal))
+        alignment = align_3d(pair, weights, options.polish)
     if modules.align_2d:
         alignment = align_2d(pair, alignment, weights, options.polish)
 
@@ -92,4 +92,4 @@ def _is_related(pair: Pair, alignment: Alignment, weights: Path, is_polished: bo
     """A rough pose can make a true reference look unrelated, so a polished one has the last word."""
     if alignment.likeness(pair) > _LEAST_LIKENESS:
         return True
-    return not is_polished and align_3d(pair, weights, polish=True, free_focal=True).likeness(pair) > _LEAST_LIKENESS
+    return not is_polished and align_3d(pair, weights, polish=True).likeness(pair) > _LEAST_LIKENESS

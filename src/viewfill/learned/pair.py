@@ -1,7 +1,6 @@
 """A photo and a reference as the networks see them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from viewfill.images import Picture, load_picture
 from viewfill.learned.depth import estimate_depth, is_map
 from viewfill.learned.geometry import lens
 from viewfill.learned.refinement import WORKING_SIDE, smoothly_filled
+from viewfill.learned.stored import folder_of
 from viewfill.learned.tensors import to_tensor
 from viewfill.options import Options
 
@@ -31,6 +31,7 @@ class Pair:
     photo_depth: Tensor | None  # inverse; None if only the reference's was given
     reference_depth: Tensor
     lenses: Tensor
+    free_focal: bool  # whether the lenses are only assumed
 
 
 def make_pair(photo: Picture, reference: Picture, hole: Mask, options: Options) -> Pair:
@@ -39,10 +40,9 @@ def make_pair(photo: Picture, reference: Picture, hole: Mask, options: Options) 
     small_hole = resize(hole.astype(np.float32), size) > 0
     known = _opaque(photo, size) & ~small_hole
     blanked = smoothly_filled(to_float(photo.preview(size)), known)
-    weights = None if options.weights is None else Path(options.weights)
 
     def depth_of(picture: Picture) -> Tensor:
-        return to_tensor(estimate_depth(options.depth, picture, picture.size_within(_DEPTH_SIDE), weights))
+        return to_tensor(estimate_depth(options.depth, picture, picture.size_within(_DEPTH_SIDE), folder_of(options)))
 
     return Pair(
         photo=to_tensor(blanked),
@@ -53,6 +53,7 @@ def make_pair(photo: Picture, reference: Picture, hole: Mask, options: Options) 
         photo_depth=None if is_map(options.depth) else depth_of(load_picture(from_float(blanked, np.uint8))),
         reference_depth=depth_of(reference),
         lenses=lenses_of(photo, reference, options.focal),
+        free_focal=not (options.focal or photo.focal),
     )
 
 

@@ -19,11 +19,14 @@ Masked: TypeAlias = tuple[Tensor, Tensor]  # a picture, and where it is valid
 
 _MOST_POINTS = 4000
 _FEWEST_POINTS = 30
-_STEPS = 6  # at each size
+_STEPS = 4  # at each size
 _STRIDE = 1.5  # reweighted steps fall short
 _DAMPING = 0.1
 _NOISE = 0.15  # in local contrasts
-_NEIGHBOURHOOD = 6  # pixels over which exposure is taken as even
+_SMOOTHING = 0.5  # pixels
+_LEAST_CONTRAST = 0.08  # so that noise on a plain wall is not taken for detail
+_PLAIN_PERCENT = 60  # of the pixels, left out
+_NEIGHBOURHOOD = 3  # pixels over which exposure is taken as even
 
 
 def polished(
@@ -65,8 +68,8 @@ def detail(picture: Tensor, valid: Tensor, side: int) -> tuple[Array, Mask]:
     columns, rows = scaled((columns, rows), min(side / max(rows, columns), 1))
     grey = cv2.cvtColor(to_array(resized(picture, rows, columns)), cv2.COLOR_RGB2GRAY)
     known = to_array(resized_mask(valid, rows, columns))[..., 0] > 0
-    grey = blur(grey, 0.7) - local_mean(grey, known, _NEIGHBOURHOOD)
-    return grey / (local_mean(np.abs(grey), known, _NEIGHBOURHOOD) + 0.03), erode(known, 1)
+    grey = blur(grey, _SMOOTHING) - local_mean(grey, known, _NEIGHBOURHOOD)
+    return grey / (local_mean(np.abs(grey), known, _NEIGHBOURHOOD) + _LEAST_CONTRAST), erode(known, 1)
 
 
 def _textured(grey: Array, allowed: Mask) -> Array:
@@ -74,5 +77,5 @@ def _textured(grey: Array, allowed: Mask) -> Array:
     strength = np.hypot(*gradients(grey)).ravel()
     candidates = np.flatnonzero(allowed)
     if len(candidates) > _MOST_POINTS:
-        candidates = candidates[strength[candidates] >= np.percentile(strength[candidates], 60)]
+        candidates = candidates[strength[candidates] >= np.percentile(strength[candidates], _PLAIN_PERCENT)]
     return candidates[:: len(candidates) // _MOST_POINTS + 1]

@@ -12,6 +12,8 @@ from viewfill.images import to_rgb8
 from viewfill.learned.latent import STRIDE, latent_shape
 
 WORKING_SIDE = 512
+_OTHER_CONTENT = 0.6  # a larger difference at the rim is not one of light
+_SHADE_GRIP = 0.95  # how closely the shade follows the rim
 _MARGIN = 1 / 12  # of the long side
 
 
@@ -30,9 +32,9 @@ def pasted(photo: Array, aligned: Array, hole: Mask, valid: Mask, seamless: bool
     size, small = size_of(hole), _working_size(hole)
     shared = _wholly(valid & ~hole, small)
     difference = resize(photo - aligned, small)
-    agreement = cauchy(blur((difference**2).mean(2) * shared, 1), 0.3)
+    agreement = cauchy(blur((difference**2).mean(2) * shared, 1), _OTHER_CONTENT)
     if seamless:
-        aligned = aligned + resize(membrane(difference, shared * agreement * 0.7), size)
+        aligned = aligned + resize(membrane(difference, shared * agreement * _SHADE_GRIP), size)
     filled, unseen = np.where(hole[..., None], aligned, photo), hole & ~valid
     if unseen.any():
         filled[unseen] = resize(smoothly_filled(resize(filled, small), _wholly(~unseen, small)), size)[unseen]

@@ -11,9 +11,14 @@ import numpy as np
 
 from viewfill.arrays import Array
 from viewfill.errors import InputError
+from viewfill.options import Options
 
 FORMAT = "1"
 SHIPPED = Path(__file__).parent / "trained"
+
+
+def folder_of(options: Options) -> Path:
+    return Path(options.weights or SHIPPED)
 
 
 def settings_in(path: Path, metadata: Mapping[str, str]) -> dict[str, Any]:

@@ -32,10 +32,12 @@ def resized_mask(mask: Tensor, rows: int, columns: int) -> Tensor:
 
 def standardised(pictures: Tensor) -> Tensor:
     """As networks trained on ImageNet expect."""
-    mean, spread = (pictures.new_tensor(values)[:, None, None] for values in (_IMAGENET_MEAN, _IMAGENET_SPREAD))
-    return (pictures - mean) / spread
+    channels = zip(pictures.unbind(1), _IMAGENET_MEAN, _IMAGENET_SPREAD, strict=True)
+    return torch.stack([(channel - mean) / deviation for channel, mean, deviation in channels], 1)
 
 
-def has_fast_bfloat16() -> bool:
-    """Whether this CPU computes in bfloat16 itself. Emulating it is slower than float32."""
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+def has_fast_bfloat16(device: str = "cpu") -> bool:
+    """Whether the device computes in bfloat16 itself. Emulating it is slower than float32."""
+    if device == "cpu":
+        return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return torch.cuda.is_bf16_supported(including_emulation=False)

@@ -1,19 +1,20 @@
 """Training the DPT head, on the true depth of rendered rooms and the stereo depth of real pairs."""
 
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
+from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.evaluation.dataset import Sample
-from viewfill.learned.depth_models import backbone_features, load_backbone
+from viewfill.learned.depth_models import backbone_tokens, load_backbone
 from viewfill.learned.networks import DepthHead
-from viewfill.learned.tensors import resized, to_tensor
+from viewfill.training.augmentation import Crops, exposed, levels, mirrors, moved_holes, recoloured, spread
 from viewfill.training.losses import relief_loss, scale_free_loss
 from viewfill.training.stage import Batch, Run, Stage, Verdict
+from viewfill.training.views import Views
 
 _STEREO_NOISE = 0.7  # in its own units, which are about a pixel of parallax
 
@@ -28,32 +29,26 @@ def depth_stage(run: Run) -> Stage:
         raise InputError(
             "The data holds no depth. Prepare it with --rendered N or without --no-stereo, or use --depth."
         )
-    config = load_backbone(name).config
+    config = load_backbone(name, run.device).config
     rows = schedule.side // config.patch_size
     head = DepthHead(backbone=name, side=schedule.side, channels=config.hidden_size, rows=rows, width=schedule.width)
-    return Stage(head, _Objective(head), items, partial(_example, run, head.settings), name)
+    return Stage(head, _Objective(head), items, _Examples(Views(run, schedule.side)), name)
 
 
-def cached_tokens(run: Run, settings: dict[str, Any], sample: Sample, view: str) -> Tensor:
-    """What the frozen backbone under a head with these settings makes of a picture, as a batch of one."""
-    name, side = settings["backbone"], settings["side"]
-    cache = run.cache("tokens", name, side)
-    stored = cache.get(sample, view, lambda: {"tokens": backbone_features(sample.picture(view), name, side).numpy()})
-    return torch.from_numpy(stored["tokens"])[None]
+@dataclass(frozen=True)
+class _Examples:
+    views: Views
 
-
-def _example(run: Run, settings: dict[str, Any], item: tuple[Sample, str], rng: np.random.Generator) -> Batch:
-    sample, view = item
-    truth, side = sample.truth(view), 4 * settings["rows"]
-    assert truth is not None
-    weight = truth.weight if truth.pose is None else np.ones_like(truth.weight)
-    total, weight_there = resized(to_tensor(np.dstack([truth.inverse_depth * weight, weight])), side, side).split(1, 1)
-    return {
-        "tokens": cached_tokens(run, settings, sample, "photo"),
-        "depth": total / (weight_there + 1e-6),
-        "weight": weight_there,
-        "is_exact": torch.tensor([float(truth.pose is not None)]),
-    }
+    def __call__(self, item: tuple[Sample, str], rng: np.random.Generator) -> dict[str, Array]:
+        sample, view = item
+        truth, is_exact = self.views.truth(sample, view), sample.focal is not None
+        return {
+            "photo": self.views.picture(sample, "photo"),
+            "hole": self.views.hole(sample, rng) & (rng.random() < 0.3),
+            "depth": truth[..., :1],
+            "weight": np.ones_like(truth[..., 3:]) if is_exact else truth[..., 3:],
+            "is_exact": np.array(is_exact, np.float32),
+        }
 
 
 class _Objective(nn.Module):
@@ -62,10 +57,19 @@ class _Objective(nn.Module):
         self.head = head
 
     def forward(self, batch: Batch) -> Verdict:
-        predicted, truth = self.head(batch["tokens"].float()), batch["depth"]
-        is_exact = batch["is_exact"][:, None, None, None]
-        exact, measured = batch["weight"] * is_exact, batch["weight"] * (1 - is_exact)
-        noise = _STEREO_NOISE * (1 - batch["is_exact"])
+        side, fine = self.head.settings["side"], 4 * self.head.settings["rows"]
+        crops = Crops.random(mirrors(batch["photo"]), tightest=0.65, roll=0.03, stretch=0.12)
+        photo = exposed(recoloured(crops.of(levels(batch["photo"]), side))[0], 1.5)
+        # In use, the photo's hole has been smoothed over.
+        hole = moved_holes(batch["hole"], side)
+        photo, weight = spread(photo, 1 - hole), batch["weight"].float()
+        total, weight = crops.of(torch.cat([batch["depth"] * weight, weight], 1), fine).split(1, 1)
+        truth, is_exact = total / (weight + 1e-6), batch["is_exact"][:, None, None, None]
+        truth = torch.where(is_exact > 0, truth / truth.mean((2, 3), keepdim=True), truth)
+        weight = weight * (1 - nn.functional.interpolate(hole, (fine, fine)))
+
+        predicted = self.head(backbone_tokens(photo, self.head.settings["backbone"]))
+        exact, measured, noise = weight * is_exact, weight * (1 - is_exact), _STEREO_NOISE * (1 - batch["is_exact"])
         losses = {
             "rendered": scale_free_loss(predicted, truth, exact) + 0.3 * relief_loss(predicted, truth, exact, noise),
             "stereo": 0.7 * relief_loss(predicted, truth, measured, noise),

@@ -17,9 +17,10 @@ from viewfill.learned.method import Modules, fill
 from viewfill.learned.networks import InpaintNet
 from viewfill.learned.networks.inpaint import sample_latent
 from viewfill.learned.refinement import trust_of
-from viewfill.learned.tensors import to_tensor
 from viewfill.learned.weights import load_trained
 from viewfill.options import Options
+from viewfill.training.augmentation import levels, recoloured
+from viewfill.training.losses import weighted_mean
 from viewfill.training.perceptual import PerceptualLoss
 from viewfill.training.stage import Batch, Cache, Run, Stage, Verdict
 
@@ -29,7 +30,7 @@ def inpaint_stage(run: Run) -> Stage:
     for earlier in ("pose3d", "pose2d") if preset.fills == "3dfill" else ():
         load_trained(earlier, run.folder)  # to fail now if it is missing
     network, critic = InpaintNet(width=preset.inpaint.width), PatchGAN(preset.inpaint.width)
-    objective = _Objective(network, critic, PerceptualLoss(preset.trunk), preset.lambdas)
+    objective = _Objective(network, critic, PerceptualLoss(preset.trunk, preset.texture), preset.lambdas)
     # Real pairs first, as rendered ones show none of a camera's faults.
     shuffled = [run.pairs[place] for place in np.random.default_rng(0).permutation(len(run.pairs))]
     pairs = sorted(shuffled, key=lambda pair: pair[0].focal is not None)[: preset.most_fills]
@@ -54,20 +55,17 @@ class _Fills:
     run: Run
     cache: Cache
 
-    def __call__(self, item: tuple[Sample, str, str], rng: np.random.Generator) -> Batch:
-        """A window on a random pixel of the hole, mirrored and with its colours swapped at random."""
+    def __call__(self, item: tuple[Sample, str, str], rng: np.random.Generator) -> dict[str, Array]:
+        """A window on a random pixel of the hole, mirrored at random."""
         sample, view, size = item
         stored, side = self.cache.get(sample, f"{view}-{size}", lambda: self._fill(*item)), self.run.preset.inpaint.side
         shortfall = [(0, max(side - length, 0)) for length in stored["hole"].shape]
-        planes = {name: np.pad(np.atleast_3d(plane), [*shortfall, (0, 0)], "edge") for name, plane in stored.items()}
+        planes = {name: np.pad(np.atleast_3d(plane), [*shortfall, (0, 0)], "reflect") for name, plane in stored.items()}
         shape = planes["hole"].shape[:2]
         centre = np.unravel_index(rng.choice(np.flatnonzero(planes["hole"])), shape)
         top, left = np.clip(np.subtract(centre, side // 2), 0, np.subtract(shape, side))
-        mirror, channels = rng.choice([1, -1]), rng.permutation(3)
-        windows = {name: plane[top : top + side, left : left + side][:, ::mirror] for name, plane in planes.items()}
-        return {
-            name: to_tensor(plane[..., channels] if plane.shape[2] == 3 else plane) for name, plane in windows.items()
-        }
+        mirror = rng.choice([1, -1])
+        return {name: plane[top : top + side, left : left + side][:, ::mirror] for name, plane in planes.items()}
 
     def _fill(self, sample: Sample, view: str, size: str) -> dict[str, Array]:
         truth, reference, hole, preset = sample.picture(), sample.picture(view), sample.hole(size), self.run.preset
@@ -93,11 +91,15 @@ class _Objective(nn.Module):
         self.network, self.critic, self.perceptual, self.lambdas = network, critic, perceptual, lambdas
 
     def forward(self, batch: Batch) -> Verdict:
-        filled, hole, truth = batch["filled"], batch["hole"], batch["truth"]
-        generated = filled + hole * (self.network(filled, hole, batch["trust"], sample_latent(filled)) - filled)
+        filled, truth = recoloured(levels(batch["filled"]), levels(batch["truth"]), chance=0.5)
+        hole, trust = batch["hole"].float(), levels(batch["trust"])
+        generated = filled + hole * (self.network(filled, hole, trust, sample_latent(filled)) - filled)
+        patches = functional.avg_pool2d(hole, 8)  # outside the hole, the critic could only guess
 
         def shown(pictures: Tensor) -> Tensor:
-            return torch.cat([2 * pictures - 1, hole], 1)
+            """Sharpened, or the critic would take long to notice fine detail."""
+            detail = pictures - functional.avg_pool2d(pictures, 5, 1, 2, count_include_pad=False)
+            return torch.cat([2 * pictures - 1 + 16 * detail, hole], 1)
 
         # One backward pass serves both players, as each one's loss sees the other detached.
         frozen = {name: parameter.detach() for name, parameter in self.critic.named_parameters()}
@@ -106,7 +108,7 @@ class _Objective(nn.Module):
         losses = {
             "pixels": self.lambdas[0] * (generated - truth).abs().mean(),
             "features": self.lambdas[1] * self.perceptual(generated, truth),
-            "adversary": self.lambdas[2] * functional.softplus(-fooling).mean(),
-            "critic": (functional.softplus(-real) + functional.softplus(fake)).mean(),
+            "adversary": self.lambdas[2] * weighted_mean(functional.softplus(-fooling), patches),
+            "critic": weighted_mean(functional.softplus(-real) + functional.softplus(fake), patches),
         }
         return Verdict(losses, [filled, generated, truth])

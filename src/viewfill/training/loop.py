@@ -1,24 +1,20 @@
 """The one training loop. Each step's examples follow from the seed and its number, so a run resumes exactly."""
 
-import functools
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import nn
-from torch.utils.data import DataLoader, Dataset
 from torch.utils.tensorboard import SummaryWriter
 
 from viewfill.options import Progress
+from viewfill.training.batches import shuffled
 from viewfill.training.checkpoints import resume, save_checkpoint
 from viewfill.training.presets import Schedule, StageName
-from viewfill.training.stage import Batch, Run, Stage, Verdict
+from viewfill.training.stage import Run, Stage, Verdict
 
 _log = logging.getLogger("viewfill")
 _WARM_UP = 0.05  # of the steps
@@ -52,15 +48,14 @@ def train_stage(name: StageName, stage: Stage, run: Run, pace: Pace, accelerator
         _log.info(f"{name}: resuming after step {done} of {steps}")
 
     objective, optimiser = accelerator.prepare(stage.objective, optimiser)
-    batches = _Batches(stage.items, stage.example, schedule.batch, pace.seed)
     mine = range(done * processes + accelerator.process_index, steps * processes, processes)
-    loader = DataLoader(batches, None, sampler=mine, num_workers=pace.workers, generator=torch.Generator())
+    loader = shuffled(stage.items, stage.example, schedule.batch, run.workers, pace.seed, mine)
     journal, saved_at = _Journal(name, run, steps, done) if leads else None, time.monotonic()
     for step, batch in enumerate(loader, done + 1):
-        torch.manual_seed(hash((pace.seed, step, accelerator.process_index)))
+        _seed(hash((pace.seed, step, accelerator.process_index)), accelerator.device)
         for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):
             group["lr"] = rate * (_annealed(step / steps) if run.preset.anneal else 1)
-        verdict = objective({key: value.to(accelerator.device) for key, value in batch.items()})
+        verdict = objective({key: value.to(accelerator.device, non_blocking=True) for key, value in batch.items()})
         accelerator.backward(sum(verdict.losses.values()))
         # A wild pose can put a point on the camera's plane, where the projection has no gradient.
         if accelerator.clip_grad_norm_(trained.parameters(), _LARGEST_GRADIENT).isfinite():
@@ -78,29 +73,13 @@ def train_stage(name: StageName, stage: Stage, run: Run, pace: Pace, accelerator
     accelerator.free_memory()
 
 
+def _seed(seed: int, device: torch.device) -> None:
+    """Only the device in use: torch.manual_seed takes milliseconds over those that are absent."""
+    (torch.cuda if device.type == "cuda" else torch.default_generator).manual_seed(seed)
+
+
 def _annealed(fraction: float) -> float:
     return min(fraction / _WARM_UP, 1, 0.02 + 2 * (1 - fraction))
-
-
-@dataclass(frozen=True)
-class _Batches(Dataset):
-    """An endless row of batches, going through the items in a new order each epoch."""
-
-    items: Sequence[Any]
-    example: Callable[[Any, np.random.Generator], Batch]
-    size: int
-    seed: int
-
-    def __getitem__(self, number: int) -> Batch:
-        rng, count = np.random.default_rng([self.seed, number]), len(self.items)
-        places = (divmod(place, count) for place in range(number * self.size, (number + 1) * self.size))
-        examples = [self.example(self.items[_order(self.seed, epoch, count)[at]], rng) for epoch, at in places]
-        return {key: torch.cat([example[key] for example in examples]) for key in examples[0]}
-
-
-@functools.lru_cache(maxsize=2)
-def _order(seed: int, epoch: int, count: int) -> list[int]:
-    return np.random.default_rng([seed, epoch, count]).permutation(count).tolist()
 
 
 class _Journal:
@@ -109,6 +88,7 @@ class _Journal:
     def __init__(self, name: str, run: Run, steps: int, done: int) -> None:
         self._name, self._steps = name, steps
         self._writer = SummaryWriter(str(run.folder / "logs" / name), purge_step=done + 1)
+        self._started = time.monotonic()
         self._recent: list[torch.Tensor] = []
 
     def record(self, step: int, verdict: Verdict) -> None:
@@ -122,9 +102,8 @@ class _Journal:
         rows = torch.cat([pictures[:4].detach().float() for pictures in verdict.pictures], 3)
         self._writer.add_image(self._name, torch.cat(list(rows), 1).clamp(0, 1).cpu(), step)
         self._writer.flush()
-        _log.info(
-            f"{self._name} {step}/{self._steps}: " + ", ".join(f"{loss} {mean:.4f}" for loss, mean in means.items())
-        )
+        figures = ", ".join(f"{loss} {mean:.4f}" for loss, mean in means.items())
+        _log.info(f"{self._name} {step}/{self._steps}, {time.monotonic() - self._started:.0f} s: {figures}")
 
     def close(self) -> None:
         self._writer.close()

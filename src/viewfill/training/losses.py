@@ -26,15 +26,16 @@ def photometric_loss(aligned: Tensor, truth: Tensor, valid: Tensor, region: Tens
 def near_match_loss(guess: Guess, landing: Tensor, weight: Tensor) -> Tensor:
     """The negative log-likelihood of the true landing, under a Cauchy distribution round the guess."""
     misses = guess.deviations(guess.landing - landing).square().sum(-1)
-    return _weighted_mean(1.5 * misses.log1p() - (guess.sureness[..., 0] * guess.sureness[..., 2]).log(), weight)
+    return weighted_mean(1.5 * misses.log1p() - (guess.sureness[..., 0] * guess.sureness[..., 2]).log(), weight)
 
 
 def far_match_loss(logits: Tensor, landing: Tensor, weight: Tensor) -> Tensor:
     """Cross-entropy with the true landing, which is shared among the four cells round it."""
     side = round(logits.shape[1] ** 0.5)
     centres = grid(logits.new_empty(1, 1, side, side))
-    shares = (1 - (landing[:, :, None] - centres[:, None]).abs() * side / 2).clamp_min(0).prod(-1)
-    return _weighted_mean(-(shares * (logits.log_softmax(2) + logits.log_softmax(1))).sum(2) / 2, weight)
+    across, down = (1 - (landing[:, :, None] - centres[:, None, :side, :1]).abs() * side / 2).clamp_min(0).unbind(-1)
+    shares = (down[..., None] * across[:, :, None]).flatten(2)
+    return weighted_mean(-(shares * (logits.log_softmax(2) + logits.log_softmax(1))).sum(2) / 2, weight)
 
 
 def relief_loss(predicted: Tensor, truth: Tensor, weight: Tensor, noise: Tensor) -> Tensor:
@@ -44,18 +45,16 @@ def relief_loss(predicted: Tensor, truth: Tensor, weight: Tensor, noise: Tensor)
     """
     (ours, _), (theirs, spread) = _relief(predicted, weight), _relief(truth, weight)
     weight = weight * (spread**2 / (spread**2 + noise[:, None, None, None] ** 2 + 1e-9))
-    return _weighted_mean((ours - theirs).abs().log1p(), weight)
+    return weighted_mean((ours - theirs).abs().log1p(), weight)
 
 
 def scale_free_loss(predicted: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     """The difference in inverse depth up to scale, and in its slopes at three scales, which keeps edges sharp."""
     difference = predicted / predicted.mean((2, 3), keepdim=True) - truth
-    loss = _weighted_mean(difference.abs(), weight)
+    loss = weighted_mean(difference.abs(), weight)
     for _ in range(3):
         for axis in (2, 3):
-            loss = loss + _weighted_mean(
-                difference.diff(dim=axis).abs(), weight.narrow(axis, 1, weight.shape[axis] - 1)
-            )
+            loss = loss + weighted_mean(difference.diff(dim=axis).abs(), weight.narrow(axis, 1, weight.shape[axis] - 1))
         difference, weight = functional.avg_pool2d(difference, 2), functional.avg_pool2d(weight, 2)
     return loss
 
@@ -65,11 +64,12 @@ def _relief(depth: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
     basis = functional.pad(grid(depth), (0, 1), value=1.0)
     with torch.autocast(depth.device.type, enabled=False):
         weighted = basis.mT * weight.flatten(2)
-        plane = torch.linalg.solve(weighted @ basis + 1e-3 * torch.eye(3).to(depth), weighted @ depth.flatten(2).mT)
+        normal = weighted @ basis + 1e-3 * torch.eye(3, device=depth.device)
+        plane = torch.linalg.solve_ex(normal, weighted @ depth.flatten(2).mT).result
         relief = depth - (basis @ plane).view_as(depth)
     spread = (relief.abs() * weight).sum((2, 3), keepdim=True) / (weight.sum((2, 3), keepdim=True) + 1e-6)
     return relief / (spread + 1e-3), spread
 
 
-def _weighted_mean(values: Tensor, weight: Tensor) -> Tensor:
+def weighted_mean(values: Tensor, weight: Tensor) -> Tensor:
     return (values * weight).sum() / (weight.sum() + 1e-6)

@@ -1,100 +1,63 @@
-"""Examples for the pose networks: a pair with its depth maps, cropped, mirrored and recoloured at random."""
+"""Examples for the pose networks: a pair with its depth maps, cropped, rolled, mirrored and recoloured at random."""
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 import torch
+from torch import Tensor, nn
 
-from viewfill.arrays import Array, to_float
-from viewfill.evaluation.dataset import HOLE_AREAS, TRUTH_SIDE, Sample
-from viewfill.filters import resize
-from viewfill.images import load_picture
-from viewfill.learned.depth import estimate_depth, is_own
-from viewfill.learned.depth_models import load_head
+from viewfill.arrays import Array
+from viewfill.evaluation.dataset import Sample
 from viewfill.learned.geometry import PAPER_FOCAL
-from viewfill.learned.tensors import to_array, to_tensor
-from viewfill.training.depth_stage import cached_tokens
+from viewfill.training.augmentation import Crops, exposed, levels, mirrors, moved_holes, recoloured
 from viewfill.training.stage import Batch, Run
+from viewfill.training.views import Views
 
-_TIGHTEST_CROP = 0.7
-
-
-@dataclass(frozen=True)
-class _Crop:
-    """A point p of the crop is at `scale * p + centre` in the whole picture."""
-
-    scale: Array
-    centre: Array
-
-    def of(self, array: Array, side: int) -> Array:
-        length = len(array)
-        pace = self.scale * length / side
-        origin = (self.centre - self.scale + 1) * length / 2 + (pace - 1) / 2
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(array, np.c_[np.diag(pace), origin], (side, side), None, flags, cv2.BORDER_REPLICATE)
-
-    def lens(self, focal: float) -> Array:
-        return np.r_[2 * focal / self.scale, -self.centre / self.scale]
+_TIGHTEST_CROP = 0.6
+_ROLL = 0.04
 
 
 class Pairs:
+    """Loads a pair as it is. Its depth maps are named by their places in `pictures`."""
+
     def __init__(self, run: Run, side: int) -> None:
-        self._run, self._side = run, side
-        self._cache = run.cache("views", side, run.depth, after=["depth"])
+        self._views = Views(run, round(1.25 * side))
+        self.pictures = [(sample, view) for sample in run.samples for view in ("photo", *sample.views)]
+        self._places = {picture: place for place, picture in enumerate(self.pictures)}
 
-    def __call__(self, item: tuple[Sample, str], rng: np.random.Generator) -> Batch:
+    def __call__(self, item: tuple[Sample, str], rng: np.random.Generator) -> dict[str, Array]:
         sample, view = item
-        mirror, side = np.array([rng.choice([1, -1]), 1]), self._side
-        crops = [_random_crop(mirror, rng) for _ in range(2)]
-        stored = [self._view(sample, name) for name in ("photo", view)]
-        channels = rng.permutation(3) if rng.random() < 0.3 else np.arange(3)
-        photo, reference = (
-            to_float(crop.of(one["picture"], side))[..., channels] for crop, one in zip(crops, stored, strict=True)
-        )
-        depths = [crop.of(one["depth"], side) for crop, one in zip(crops, stored, strict=True)]
-        hole = np.roll(stored[0][rng.choice(list(HOLE_AREAS))], rng.integers(-side // 4, side // 4, 2), (0, 1))
+        return {
+            "photo": self._views.picture(sample, "photo"),
+            "reference": self._views.picture(sample, view),
+            "places": np.array([self._places[sample, "photo"], self._places[item]]),
+            "hole": self._views.hole(sample, rng),
+            "truth": self._views.truth(sample, view),
+            "focal": np.array(sample.focal or PAPER_FOCAL, np.float32),
+        }
 
-        matches = np.zeros((TRUTH_SIDE, TRUTH_SIDE, 3), np.float32)  # weighted, so that they can be averaged
-        if (truth := sample.truth(view)) is not None:
-            landing = (truth.landing - crops[1].centre) / crops[1].scale
-            matches[..., :2], matches[..., 2] = landing * truth.weight[..., None], truth.weight
-        planes = {
+
+class PairAugmenter(nn.Module):
+    def __init__(self, depths: Tensor, side: int) -> None:
+        super().__init__()
+        self._depths, self._side = depths, side
+
+    def forward(self, batch: Batch) -> Batch:
+        mirror, side = mirrors(batch["photo"]), self._side
+        ours, theirs = crops = [Crops.random(mirror, _TIGHTEST_CROP, _ROLL) for _ in range(2)]
+        photo, reference = recoloured(
+            ours.of(levels(batch["photo"]), side), theirs.of(levels(batch["reference"]), side)
+        )
+        depths = [crop.of(self._depths[at].float(), side) for crop, at in zip(crops, batch["places"].T, strict=True)]
+        _, landing, weight = batch["truth"].float().split([1, 2, 1], 1)
+        landing = theirs.within(landing.flatten(2).mT).mT.reshape(landing.shape)
+        return {
             "photo": photo,
             "reference": reference,
-            "photo_seen": _exposed(photo, rng),
-            "reference_seen": _exposed(reference, rng),
-            "photo_depth": depths[0] / depths[0].mean(),
-            "reference_depth": depths[1] / depths[1].mean(),
-            "hole": hole,
-            "matches": crops[0].of(matches, side),
+            "photo_seen": exposed(photo),
+            "reference_seen": exposed(reference),
+            "photo_depth": depths[0] / depths[0].mean((2, 3), keepdim=True),
+            "reference_depth": depths[1] / depths[1].mean((2, 3), keepdim=True),
+            "hole": moved_holes(batch["hole"], side),
+            # Weighted, so that they can be averaged. Past the picture's edge, where a rolled crop repeats it, none is.
+            "matches": ours.of(torch.cat([landing * weight, weight], 1), side) * ours.inside(side),
+            "lenses": torch.cat([crop.lenses(batch["focal"]) for crop in crops], 1),
         }
-        lenses = np.stack([crop.lens(sample.focal or PAPER_FOCAL) for crop in crops])
-        return {name: to_tensor(plane) for name, plane in planes.items()} | {
-            "lenses": torch.tensor(lenses[None]).float()
-        }
-
-    def _view(self, sample: Sample, view: str) -> dict[str, Array]:
-        def compute() -> dict[str, Array]:
-            picture, size = sample.picture(view), (round(1.25 * self._side),) * 2
-            source: str | Array | None = self._run.depth
-            if is_own(source):  # the backbone has seen most pictures already, while the head was trained
-                head = load_head(self._run.folder)
-                source = to_array(head(cached_tokens(self._run, head.settings, sample, view).float()))
-            depth = estimate_depth(source, load_picture(picture), size)
-            holes = {name: resize(sample.hole(name), (self._side,) * 2) for name in HOLE_AREAS if view == "photo"}
-            return {"picture": resize(picture, size), "depth": depth, **holes}
-
-        return self._cache.get(sample, view, compute)
-
-
-def _random_crop(mirror: Array, rng: np.random.Generator) -> _Crop:
-    share = rng.uniform(_TIGHTEST_CROP, 1)
-    return _Crop(share * mirror, rng.uniform(share - 1, 1 - share, 2))
-
-
-def _exposed(picture: Array, rng: np.random.Generator) -> Array:
-    """As another exposure and white balance would show it, with some noise."""
-    gain = np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.03, 3)).astype(np.float32)
-    noise = rng.standard_normal(picture.shape, np.float32) * rng.uniform(0, 0.01)
-    return np.clip(picture ** rng.uniform(0.85, 1.2) * gain + noise, 0, 1)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import huggingface_hub
 import safetensors.torch
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -16,24 +17,35 @@ from viewfill.errors import InputError
 from viewfill.learned.tensors import standardised
 
 _FILE = "model.safetensors"
+_TEXTURE_WINDOW = 32  # pixels
 
 
 class PerceptualLoss(nn.Module):
-    def __init__(self, trunk: str) -> None:
-        """`trunk` is a name on Hugging Face, such as timm/vgg19.tv_in1k, or a folder that holds its weights."""
+    def __init__(self, trunk: str, texture: float = 0) -> None:
+        """`trunk` is a name on Hugging Face, such as timm/vgg19.tv_in1k, or a folder that holds its weights.
+
+        `texture` weighs a second distance, between the features' local means. Blurring a detail that is a little out of
+        place lowers the first distance, and raises this one.
+        """
         super().__init__()
+        self._texture = texture
         self._weights = _load(trunk)
         self._is_vgg = "features.0.weight" in self._weights and "features.1.weight" not in self._weights
         if not self._is_vgg and not {"conv1.weight", "bn1.running_mean", "layer4.0.conv1.weight"} <= set(self._weights):
             raise InputError(f"{trunk}: this is no plain VGG or ResNet. Try --trunk timm/resnet18.a1_in1k.")
 
     def forward(self, generated: Tensor, truth: Tensor) -> Tensor:
-        layers = zip(self.features(generated), self.features(truth), strict=True)
-        # Over each layer's own size, so that one weight suits every trunk.
-        distances = [
-            (ours - theirs).abs().float().mean() / (theirs.abs().float().mean() + 1e-6) for ours, theirs in layers
-        ]
-        return sum(distances[1:], distances[0]) / len(distances)
+        distances = []
+        for ours, theirs in zip(self.features(generated), self.features(truth), strict=True):
+            difference = ours - theirs
+            distance = difference.abs().mean(dtype=torch.float32)
+            if self._texture:
+                window = max(_TEXTURE_WINDOW * ours.shape[3] // truth.shape[3], 1)
+                means = functional.avg_pool2d(difference, window)
+                distance = distance + self._texture * (window > 1) * means.abs().mean(dtype=torch.float32)
+            # Over each layer's own size, so that one weight suits every trunk.
+            distances.append(distance / (theirs.abs().mean(dtype=torch.float32) + 1e-6))
+        return torch.stack(distances).mean()
 
     def features(self, pictures: Tensor) -> list[Tensor]:
         self._weights = {name: weight.to(pictures.device) for name, weight in self._weights.items()}

@@ -9,20 +9,15 @@ from viewfill.learned.networks import Pose2DNet, Pose3DNet
 from viewfill.learned.networks.pose import cell_means, surround_of
 from viewfill.learned.weights import load_trained
 from viewfill.training.losses import far_match_loss, near_match_loss, photometric_loss
-from viewfill.training.pairs import Pairs
+from viewfill.training.pairs import PairAugmenter, Pairs
 from viewfill.training.stage import Batch, Run, Stage, Verdict
+from viewfill.training.views import estimated_depths
 
 
 def pose3d_stage(run: Run) -> Stage:
     schedule = run.preset.pose3d
     network = Pose3DNet(side=schedule.side, width=schedule.width)
-    return Stage(
-        network,
-        _Objective3D(network, run.preset.supervision),
-        run.pairs,
-        Pairs(run, schedule.side),
-        (run.preset.supervision, run.depth),
-    )
+    return _stage(run, network, _Objective3D(network, run.preset.supervision))
 
 
 def pose2d_stage(run: Run) -> Stage:
@@ -30,8 +25,13 @@ def pose2d_stage(run: Run) -> Stage:
     network = Pose2DNet(side=first.settings["side"], width=schedule.width)
     if first.settings["width"] == schedule.width:
         network.near.load_state_dict(first.near.state_dict())
-    objective = _Objective2D(network, first, run.preset.supervision)
-    return Stage(network, objective, run.pairs, Pairs(run, first.settings["side"]), (run.preset.supervision, run.depth))
+    return _stage(run, network, _Objective2D(network, first, run.preset.supervision))
+
+
+def _stage(run: Run, network: Pose3DNet | Pose2DNet, objective: nn.Module) -> Stage:
+    pairs = Pairs(run, network.settings["side"])
+    augmented = nn.Sequential(PairAugmenter(estimated_depths(run, pairs.pictures), network.settings["side"]), objective)
+    return Stage(network, augmented, run.pairs, pairs, (run.preset.supervision, run.depth))
 
 
 class _Objective3D(nn.Module):
@@ -62,7 +62,7 @@ class _Objective2D(nn.Module):
     def forward(self, batch: Batch) -> Verdict:
         photo, hole, lenses = batch["photo"], batch["hole"], batch["lenses"]
         with torch.no_grad():
-            pose = self.first.eval().estimate(*_inputs(batch), passes=1).pose
+            pose = self.first.estimate(*_inputs(batch), passes=1).pose
             both = torch.cat([batch["reference_seen"], batch["reference"]], 1)
             coarse, valid = warped(both, torch.ones_like(hole), _landing(batch, pose), photo)
         (coarse_seen, coarse), surround = coarse.chunk(2, 1), surround_of(hole)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 StageName: TypeAlias = Literal["depth", "pose3d", "pose2d", "inpaint"]
-PresetName: TypeAlias = Literal["cpu", "paper"]
+PresetName: TypeAlias = Literal["cpu", "gpu", "paper"]
 Fills: TypeAlias = Literal["3dfill", "auto"]
 STAGES: tuple[StageName, ...] = get_args(StageName)
 
@@ -29,9 +29,10 @@ class Preset:
     anneal: bool  # warm the rates up, then lower them to zero
     supervision: float  # the weight of known matches, beside the self-supervised Eqs. 2 and 4
     lambdas: tuple[float, float, float]  # Eq. 6: pixels, features, adversary
+    texture: float  # within the features' term, the weight of their local means
     critic_rate: float
     trunk: str  # of the perceptual loss
-    most_fills: int | None  # how many of the pairs InpaintNet sees, as each must first be aligned
+    most_fills: int | None  # how many of the pairs InpaintNet sees, as each must first be aligned on a CPU
     polish: bool  # whether those alignments are polished
     fills: Fills = "3dfill"  # the method whose fills InpaintNet learns to refine
     backbone: str = "facebook/dinov2-small"
@@ -47,6 +48,7 @@ PRESETS: dict[PresetName, Preset] = {
         anneal=False,
         supervision=0,
         lambdas=(1, 200, 0.01),
+        texture=0,
         critic_rate=1e-4,
         trunk="timm/vgg19.tv_in1k",
         most_fills=None,
@@ -60,9 +62,25 @@ PRESETS: dict[PresetName, Preset] = {
         anneal=True,
         supervision=1,
         lambdas=(1, 0.5, 0.001),
+        texture=3,
         critic_rate=1e-4,
         trunk="timm/resnet18.a1_in1k",
         most_fills=160,
+        polish=True,
+    ),
+    # The small networks made wider and finer, in batches large enough to keep a GPU busy.
+    "gpu": Preset(
+        depth=Schedule(epochs=30, batch=64, rate=2e-3, width=80, side=280),
+        pose3d=Schedule(epochs=30, batch=64, rate=4e-3, width=48, side=192),
+        pose2d=Schedule(epochs=4, batch=64, rate=5e-4, width=48, side=192),
+        inpaint=Schedule(epochs=30, batch=32, rate=2e-3, width=24, side=256),
+        anneal=True,
+        supervision=1,
+        lambdas=(1, 0.5, 0.001),
+        texture=3,
+        critic_rate=1e-4,
+        trunk="timm/resnet18.a1_in1k",
+        most_fills=3000,
         polish=True,
     ),
 }

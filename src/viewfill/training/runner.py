@@ -8,7 +8,7 @@ import torch
 from accelerate import Accelerator
 
 from viewfill.errors import InputError
-from viewfill.evaluation.dataset import read_samples
+from viewfill.evaluation.dataset import make_folder, read_samples
 from viewfill.learned.depth import is_map, is_own
 from viewfill.learned.tensors import has_fast_bfloat16
 from viewfill.learned.weights import save_module
@@ -39,11 +39,9 @@ def train(
     samples = [sample for dataset in datasets for sample in read_samples(dataset, "train")]
     if not samples:
         raise InputError("There are no training samples. Give folders made by `viewfill dataset`.")
-    try:
-        (folder / "checkpoints").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from None
-    run, accelerator, written = Run(folder, samples, preset, depth), _accelerator(), []
+    make_folder(folder / "checkpoints")
+    accelerator, written = _accelerator(), []
+    run = Run(folder, samples, preset, depth, str(torch.empty(0, device=accelerator.device).device), pace.workers)
     for name in STAGES:
         if name not in stages or (name == "depth" and not is_own(depth)):
             continue
@@ -63,6 +61,7 @@ def train(
 def _accelerator() -> Accelerator:
     """On the GPU if there is one, and in bfloat16 where that is quick, unless `accelerate launch` says otherwise."""
     has_gpu = torch.cuda.is_available()
-    is_quick = torch.cuda.is_bf16_supported() if has_gpu else has_fast_bfloat16()
+    is_quick = has_fast_bfloat16("cuda" if has_gpu else "cpu")
+    torch.backends.cudnn.benchmark = True  # a stage's batches all have one shape
     precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "bf16" if is_quick else "no")
     return Accelerator(cpu=not has_gpu, mixed_precision=precision)

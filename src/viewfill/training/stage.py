@@ -17,6 +17,7 @@ from viewfill.outputs import write_file
 from viewfill.training.presets import Preset
 
 Batch: TypeAlias = dict[str, Tensor]
+Example: TypeAlias = Callable[[Any, np.random.Generator], dict[str, Array]]  # loads one item; pictures are HxWxC
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Stage:
     network: nn.Module
     objective: nn.Module  # holds the network, and maps a Batch to a Verdict
     items: Sequence[Any]  # one epoch
-    example: Callable[[Any, np.random.Generator], Batch]  # one item, augmented, as a batch of one
+    example: Example
     recipe: object  # whatever else a checkpoint must share with the run that resumes it
     critic: nn.Module | None = None
 
@@ -45,6 +46,8 @@ class Run:
     samples: Sequence[Sample]
     preset: Preset
     depth: str | None = None  # a depth model to use in place of the run's own head
+    device: str = "cpu"
+    workers: int = 0  # processes that load examples
 
     @property
     def pairs(self) -> list[tuple[Sample, str]]:
@@ -66,7 +69,7 @@ class Cache:
     folder: Path
 
     def get(self, sample: Sample, part: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
-        key = sample.folder.resolve(), (sample.folder / "photo.jpg").stat().st_mtime_ns, part
+        key = sample.stamp(), part
         path = self.folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.safetensors"
         if not path.exists():
             self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 """A DPT head: four layers of a vision transformer, reassembled at four scales and fused into inverse depth."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -10,7 +12,13 @@ class DepthHead(nn.Module):
     def __init__(self, *, backbone: str, side: int, channels: int, rows: int, width: int) -> None:
         """`backbone` turns a picture of `side` squared pixels into `rows` squared tokens of `channels`."""
         super().__init__()
-        self.settings = {"backbone": backbone, "side": side, "channels": channels, "rows": rows, "width": width}
+        self.settings: dict[str, Any] = {
+            "backbone": backbone,
+            "side": side,
+            "channels": channels,
+            "rows": rows,
+            "width": width,
+        }
         self.reassemble = nn.ModuleList(
             nn.Sequential(nn.Dropout2d(0.1), nn.Conv2d(channels, width * factor**2, 1), nn.PixelShuffle(factor))
             for factor in (2, 2, 1, 1)

@@ -72,7 +72,8 @@ def best_matches(logits: Tensor, centres: Tensor) -> tuple[Guess, Tensor]:
     cell = 2 / logits.shape[1] ** 0.5
     chances = logits.softmax(2)
     peak = centres[0][chances.argmax(2)]
-    near = chances * ((centres[:, None] - peak[:, :, None]).abs().amax(-1) < 1.5 * cell)
-    landing = (near[..., None] * centres[:, None]).sum(2) / near.sum(2, keepdim=True)
-    sureness = landing.new_tensor([1 / cell, 0, 1 / cell]).expand(*landing.shape[:2], 3)
+    across, down = ((centres[:, None, :, axis] - peak[..., axis, None]).abs() < 1.5 * cell for axis in (0, 1))
+    near = chances * (across & down)
+    landing = torch.stack([(near * centres[:, None, :, axis]).sum(2) for axis in (0, 1)], -1) / near.sum(2)[..., None]
+    sureness = ((1 - torch.arange(3, device=logits.device) % 2) / cell).expand(*landing.shape[:2], 3)
     return Guess(landing, sureness), (near * logits.softmax(1)).sum(2)
