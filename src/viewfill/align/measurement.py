@@ -39,6 +39,21 @@ def corroborated(measured: Measurement) -> Measurement:
     return Measurement(measured.parallax, weight)
 
 
+def vouched_for(measured: Measurement, rig: Rig) -> Measurement:
+    """Measurements count for little unless a sparse match some way round them has about their parallax.
+
+    What is behind the hole can match a repeat of itself that is outside the reference, and both sides then agree.
+    """
+    rows, columns = np.nonzero(measured.weight)
+    size = rig.plate.sight.size
+    points = np.vstack([np.c_[columns, rows], rig.matches.moving.clip(-50, np.add(size, 50))])
+    is_match = np.arange(len(points)) >= len(rows)
+    company = support(points, np.r_[measured.parallax[rows, columns], rig.parallax], is_match, max(size) / 10)
+    weight = measured.weight.copy()
+    weight[rows, columns] *= np.where(company[~is_match] > 0, 1, 0.1)
+    return Measurement(measured.parallax, weight)
+
+
 def support(points: Array, parallax: Array, weight: Array, reach: float) -> Array:
     """For each point, the weight of the points within about `reach` of it that have about its parallax."""
     cells = np.c_[points / reach, parallax.clip(-200, 200) / 3.8]

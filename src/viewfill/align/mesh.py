@@ -10,7 +10,7 @@ from viewfill.arrays import Array
 from viewfill.boxes import scaled, size_of
 from viewfill.filters import cauchy, erode, gradients, local_mean, resize
 
-_CELL, _MOST_CELLS = 16, 32
+_CELL, _MOST_CELLS = 12, 40
 _EVIDENCE = 130  # the weight of a well-textured cell, against these three:
 _BEND, _STRETCH, _ANCHOR = 8, 0.64, 0.007
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Matches
-from viewfill.align.measurement import Measurement, corroborated, measure_matches
+from viewfill.align.measurement import Measurement, corroborated, measure_matches, vouched_for
 from viewfill.align.projection import homogeneous, pixel_grid, transform
 from viewfill.align.rig import Placement, Rig, rig_up
 from viewfill.align.sampling import sample
@@ -123,7 +123,7 @@ def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief
 
 
 def _measured(rig: Rig) -> Measurement:
-    return corroborated(measure(rig) + measure_matches(rig))
+    return corroborated(vouched_for(measure(rig), rig) + measure_matches(rig))
 
 
 def _rescaled(theirs: Measurement, ours: Measurement) -> tuple[Measurement, float]:

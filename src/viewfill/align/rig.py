@@ -13,6 +13,8 @@ from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import cauchy, median
 
+_PLENTY = 50  # tracks
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -82,9 +84,11 @@ def rig_up(host: Placement, view: View, matches: Matches) -> Rig | None:
         return None
     cameras, seeds = rough
     plate = Placement.of(view, np.linalg.inv(cameras.homography), size)
-    tracks = track(host.sight, plate.sight, seeds.moved_by(cameras.homography))
-    everything = seeds + tracks.moved_by(plate.view_from_canvas)
-    cameras, kept = _lay(everything, 0.7 if len(tracks) > 60 else tolerance, size) or rough
+    seeds = seeds.moved_by(cameras.homography)
+    tracks, beyond = track(host.sight, plate.sight, seeds)
+    # Tracks are the more exact, and false seeds give none.
+    everything, tolerance = (tracks + beyond, 0.7) if len(tracks) > _PLENTY else (tracks + seeds, tolerance)
+    cameras, kept = _lay(everything.moved_by(plate.view_from_canvas), tolerance, size) or rough
     plate = Placement.of(view, np.linalg.inv(cameras.homography), size)
 
     pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
+from viewfill.arrays import Array
 from viewfill.boxes import Box, scaled, size_of
 from viewfill.filters import resize
 from viewfill.kernels import kernel
@@ -39,10 +39,10 @@ def spacing(positions: Array) -> float:
     return float(areas[len(areas) // 2]) ** 0.5 if len(areas) else 1.0
 
 
-def at_points(mask: Mask, points: Array) -> Mask:
-    """The mask's value at the pixel nearest each point (Nx2)."""
-    x, y = np.rint(points).astype(int).clip(0, np.subtract(size_of(mask), 1)).T
-    return mask[y, x]
+def at_points(array: Array, points: Array) -> Array:
+    """The value of the pixel nearest each point (Nx2)."""
+    x, y = np.rint(points).astype(int).clip(0, np.subtract(size_of(array), 1)).T
+    return array[y, x]
 
 
 @kernel

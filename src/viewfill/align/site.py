@@ -28,7 +28,7 @@ class Budget:
 
 
 BUDGETS = {
-    "best": Budget(260e3, 65e3, 300e3, 11, 10, views=4),
+    "best": Budget(260e3, 110e3, 300e3, 13, 10, views=4),
     "fast": Budget(40e3, 12e3, 30e3, 9, 3, views=1, search=QUICK),
 }
 # For jobs that compare the whole of the photo with its references.

@@ -10,6 +10,7 @@ from viewfill.align.view import Sight
 from viewfill.arrays import Array
 from viewfill.filters import blur, erode, gradients, local_mean
 from viewfill.kernels import kernel
+from viewfill.threads import each
 
 _PLANE_STEP, _MOST_PLANES = 0.8, 96
 # Matching costs: of a fair match, of the worst, and of a step and a jump in parallax between neighbours.
@@ -21,9 +22,7 @@ def measure(rig: Rig) -> Measurement:
     """The parallax of every textured pixel of the plate that the host shows too."""
     plate, host, epipole = rig.plate.sight, rig.host.sight, rig.epipole
     planes = _planes(rig)
-    costs, host_costs = _sweep(plate, host, epipole, planes)
-    best, margin = _smooth_and_choose(costs, _STEP, _JUMP)
-    host_best, _ = _smooth_and_choose(host_costs, _STEP, _JUMP)
+    (costs, best, margin), (_, host_best, _) = each(_choose, _sweep(plate, host, epipole, planes))
 
     # Between planes, by fitting a V to the costs round the best.
     first = np.arange(0, costs.size, len(planes)).reshape(best.shape) + best.clip(1, len(planes) - 2) - 1
@@ -69,23 +68,32 @@ def _describe(sight: Sight) -> Array:
     return np.clip(cv2.merge([across * gain, down * gain, opponents]) + 128.5, 0, 255).astype(np.uint8)
 
 
-def _sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Array, Array]:
-    """HxWxD matching costs for the plate's pixels, and the same costs as the host's pixels see them.
+def _sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> Array:
+    """2xDxHxW: matching costs for the plate's pixels, and the same costs as the host's pixels see them.
 
     Landing where either picture shows nothing costs about as much as a fair match.
     """
     size, ours, theirs = plate.size, _describe(plate), _describe(host)
     volumes = np.empty((2, len(planes), size[1], size[0]), np.uint8)
     our_blind, their_blind = ((~erode(sight.valid, 1)).view(np.uint8) for sight in (plate, host))
-    for cost, host_cost, parallax in zip(*volumes, planes, strict=True):
+
+    def try_plane(index: int) -> None:
+        (cost, host_cost), parallax = volumes[:, index], planes[index]
         shift = np.c_[np.eye(2), parallax * epipole[:2]] / (1 + parallax * epipole[2])
         moved = cv2.warpAffine(theirs, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         unseen = cv2.warpAffine(their_blind, shift, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=1)
         _compare(cv2.absdiff(ours, moved).view(np.uint32).ravel(), (unseen | our_blind).ravel(), unseen.ravel())
         cv2.blur(unseen, (3, 3), cost)
         cv2.warpAffine(cost, shift, size, host_cost, borderValue=_FAIR)
-    costs, host_costs = (cv2.transpose(volume.reshape(len(planes), -1)).reshape(*size[::-1], -1) for volume in volumes)
-    return costs, host_costs
+
+    each(try_plane, range(len(planes)))
+    return volumes
+
+
+def _choose(volume: Array) -> tuple[Array, Array, Array]:
+    """The costs as HxWxD, and what `_smooth_and_choose` makes of them."""
+    costs = cv2.transpose(volume.reshape(len(volume), -1)).reshape(*volume.shape[1:], -1)
+    return costs, *_smooth_and_choose(costs, _STEP, _JUMP)
 
 
 @kernel

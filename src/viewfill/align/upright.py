@@ -13,7 +13,7 @@ _STEP = 1.4  # between scales
 _SMALLEST_AREA = 100**2  # of the coarsest one
 _CELL, _CELLS, _DIRECTIONS = 4, 3, 8  # a descriptor is 3x3 cells of 4 pixels, each with its slope in 8 directions
 _PIXELS_A_FEATURE, _MOST_FEATURES = 100, 900  # at one scale
-_FAINT = 3  # the strength of blobs that may be noise
+_FAINT = 10  # the strength of blobs that may be noise
 
 
 def detect_upright(grey: Array) -> Features:

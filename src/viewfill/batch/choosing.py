@@ -7,6 +7,7 @@ import numpy as np
 
 from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import Features, match
+from viewfill.align.sampling import at_points
 from viewfill.arrays import Array, Mask
 from viewfill.batch.index import Index
 from viewfill.batch.job import Job
@@ -29,7 +30,7 @@ def choose_references(index_folder: Path, job: Job) -> list[str]:
     whole = signature_of(photo)
     from_hole = cv2.distanceTransform((~_small_hole(job, photo)).view(np.uint8), cv2.DIST_L2, 3)
     # What is in the hole must not vote: a watermark is in every picture.
-    outside = whole[_at(from_hole, whole["point"]) > 2]
+    outside = whole[at_points(from_hole, whole["point"]) > 2]
     features = as_features(outside)
 
     worth = {}
@@ -38,7 +39,7 @@ def choose_references(index_folder: Path, job: Job) -> list[str]:
         if not np.array_equal(signature, whole):  # the photo itself, or a copy, shows nothing new
             shared = _shared_points(features, as_features(signature))
             if len(shared) >= _FEWEST_MATCHES:
-                worth[index.name(candidate)] = np.sum(1 / (1 + (_at(from_hole, shared) / _NEAR) ** 2))
+                worth[index.name(candidate)] = np.sum(1 / (1 + (at_points(from_hole, shared) / _NEAR) ** 2))
     return sorted(worth, key=lambda name: -worth[name])[:MOST_REFERENCES]
 
 
@@ -55,8 +56,3 @@ def _shared_points(photo: Features, other: Features) -> Array:
     matches = match(photo, other)
     plane = fit_plane(matches, _TOLERANCE)
     return matches.fixed[:0] if plane is None else matches.fixed[plane[1]]
-
-
-def _at(plane: Array, points: Array) -> Array:
-    x, y = points.astype(int).clip(0, (plane.shape[1] - 1, plane.shape[0] - 1)).T
-    return plane[y, x]
