@@ -12,7 +12,6 @@ from viewfill.arrays import Array
 from viewfill.filters import cauchy
 
 FEWEST_MATCHES = 8
-_MOST_TRIED = 600  # matches that the guesses are made from
 _WIDE_PARALLAX = 0.15  # of the span of the matches
 
 
@@ -52,7 +51,6 @@ def fit_plane(matches: Matches, tolerance: float) -> tuple[Array, Array] | None:
 
 def fit_cameras(matches: Matches, tolerance: float) -> Cameras | None:
     """The cameras that most matches obey. With a flat scene or a camera that only turned, any epipole serves."""
-    everything, matches = matches, matches[:: len(matches) // _MOST_TRIED + 1]
     plane = fit_plane(matches, 4 * tolerance)
     if plane is None:
         return None
@@ -66,7 +64,7 @@ def fit_cameras(matches: Matches, tolerance: float) -> Cameras | None:
         fundamental, _ = cv2.findFundamentalMat(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, 0.999, 1500)
         if fundamental is not None and fundamental.shape == (3, 3):
             guesses.append(_decompose(fundamental, matches, tolerance))
-    polished = [_polish(guess, everything, tolerance) for guess in guesses]
+    polished = [_polish(guess, matches, tolerance) for guess in guesses]
     return max(polished, key=lambda cameras: cauchy(cameras.errors(matches) ** 2, tolerance) @ credit)
 
 

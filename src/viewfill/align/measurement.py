@@ -6,9 +6,10 @@ import numpy as np
 
 from viewfill.align.rig import Rig
 from viewfill.arrays import Array
-from viewfill.filters import cauchy, spread_counts
+from viewfill.filters import cauchy, dilate, spread_counts
 
 _MATCH_WEIGHT = 10  # a tracked corner is worth so many pixels of stereo
+_OVER = 4
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,11 @@ def corroborated(measured: Measurement) -> Measurement:
 
 
 def vouched_for(measured: Measurement, rig: Rig) -> Measurement:
-    """Measurements count for little unless a sparse match some way round them has about their parallax.
+    """Over the hole, measurements count for little unless a sparse match some way round has about their parallax.
 
     What is behind the hole can match a repeat of itself that is outside the reference, and both sides then agree.
     """
-    rows, columns = np.nonzero(measured.weight)
+    rows, columns = np.nonzero(measured.weight * dilate(~rig.host.sight.valid, _OVER))
     size = rig.plate.sight.size
     points = np.vstack([np.c_[columns, rows], rig.matches.moving.clip(-50, np.add(size, 50))])
     is_match = np.arange(len(points)) >= len(rows)

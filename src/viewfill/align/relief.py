@@ -87,7 +87,8 @@ def survey(site: Site, view: View, matches: Matches) -> Relief | None:
     if sharp is None:
         return None
     rig = sharp.resized(fitted(site.wide.size, site.budget.depth_area))
-    measured, surface = together(lambda: _measured(rig), lambda: Surface(rig.plate.sight, site.budget.facet_side))
+    swept, surface = together(lambda: measure(rig), lambda: Surface(rig.plate.sight, site.budget.facet_side))
+    measured = _with_matches(vouched_for(swept, rig), rig)
     parallax = surface.fit(measured, site.budget.rounds)
     return Relief(rig, sharp.plate, surface, measured, parallax, np.zeros(parallax.shape, bool))
 
@@ -101,7 +102,7 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
         rig = rig_up(host, other.view, matches) if matches else None
         if rig:
             rig = rig.resized(relief.rig.plate.sight.size).swapped()
-            measured, factor = _rescaled(_measured(rig), relief.measured)
+            measured, factor = _rescaled(_with_matches(measure(rig), rig), relief.measured)
             # A view from nearly the same spot measures little, and its noise is magnified by the factor.
             found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
     if not found:
@@ -122,8 +123,8 @@ def with_depth_prior(site: Site, relief: Relief, inverse_depth: Array) -> Relief
     return relief.refitted(Measurement(prior.parallax, prior.weight * 0.5), site.budget.rounds)
 
 
-def _measured(rig: Rig) -> Measurement:
-    return corroborated(vouched_for(measure(rig), rig) + measure_matches(rig))
+def _with_matches(swept: Measurement, rig: Rig) -> Measurement:
+    return corroborated(swept + measure_matches(rig))
 
 
 def _rescaled(theirs: Measurement, ours: Measurement) -> tuple[Measurement, float]:

@@ -51,7 +51,7 @@ def _planes(rig: Rig) -> Array:
     """The parallaxes to try: those of the matches and well beyond, short of passing through the camera."""
     size, parallax = rig.plate.sight.size, rig.parallax
     company = support(rig.matches.moving.clip(-50, np.add(size, 50)), parallax, np.ones(len(parallax)), max(size) / 12)
-    low, high = np.percentile(parallax[company >= min(3.5, np.median(company))], (1, 99))
+    low, high = np.percentile(parallax[company >= min(3.5, np.median(company))], (0.3, 99.7))
     pad = 0.24 * (high - low) + 3
     limit = min(0.6 / max(abs(rig.epipole[2]), 1e-9), max(size) / 2)
     low, high = np.clip(low - pad, -limit, limit - 1), np.clip(high + pad * 1.3, 1 - limit, limit)
