@@ -12,6 +12,7 @@ from viewfill.arrays import Array
 from viewfill.filters import cauchy
 
 FEWEST_MATCHES = 8
+_CONVINCING = 0.7  # the share of matches that spares us the search for a fundamental matrix
 _WIDE_PARALLAX = 0.15  # of the span of the matches
 
 
@@ -28,7 +29,8 @@ class Cameras:
 
     def errors(self, matches: Matches) -> Array:
         """Each match's signed distance from its epipolar line, in the fixed frame."""
-        return _line_distances(self.fundamental, matches)
+        a, b, c = self.fundamental @ homogeneous(matches.moving).T
+        return (a * matches.fixed[:, 0] + b * matches.fixed[:, 1] + c) / np.sqrt(a * a + b * b + 1e-30)
 
     def on_plane(self, matches: Matches, weights: Array) -> "Cameras":
         """The same cameras, with parallax counted from the plane that best fits `matches`."""
@@ -59,13 +61,18 @@ def fit_cameras(matches: Matches, tolerance: float) -> Cameras | None:
     # Far off the plane, a match is likelier to be on something that moved than on something near.
     off_plane = ((transform(homography, matches.moving) - matches.fixed) ** 2).sum(1)
     credit = cauchy(off_plane, _WIDE_PARALLAX * np.ptp(matches.fixed, axis=0).max() + tolerance)
-    guesses = [Cameras(homography, _epipole_of_parallax(homography, matches, credit, tolerance))]
-    with suppress(cv2.error):  # OpenCV fails an assertion on some flat scenes, which the first guess covers
-        fundamental, _ = cv2.findFundamentalMat(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, 0.999, 1500)
-        if fundamental is not None and fundamental.shape == (3, 3):
-            guesses.append(_decompose(fundamental, matches, tolerance))
-    polished = [_polish(guess, matches, tolerance) for guess in guesses]
-    return max(polished, key=lambda cameras: cauchy(cameras.errors(matches) ** 2, tolerance) @ credit)
+
+    def support(cameras: Cameras) -> float:
+        return float(np.average(cauchy(cameras.errors(matches) ** 2, tolerance), weights=credit))
+
+    epipole = _epipole_of_parallax(homography, matches, credit, tolerance)
+    guesses = [_polish(Cameras(homography, epipole), matches, tolerance)]
+    if support(guesses[0]) < _CONVINCING:
+        with suppress(cv2.error):  # OpenCV fails an assertion on some flat scenes, which the first guess covers
+            found, _ = cv2.findFundamentalMat(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, 0.999, 1500)
+            if found is not None and found.shape == (3, 3):
+                guesses.append(_polish(_decompose(found, matches, tolerance), matches, tolerance))
+    return max(guesses, key=support)
 
 
 def nearer_sign(cameras: Cameras, matches: Matches, fixed_lens: Array, moving_lens: Array) -> float:
@@ -80,12 +87,6 @@ def nearer_sign(cameras: Cameras, matches: Matches, fixed_lens: Array, moving_le
 def _cross_matrix(vector: Array) -> Array:
     x, y, z = vector
     return np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-
-
-def _line_distances(fundamental: Array, matches: Matches) -> Array:
-    """Distances for one fundamental matrix, or for a stack of them."""
-    a, b, c = np.moveaxis(fundamental @ homogeneous(matches.moving).T, -2, 0)
-    return (a * matches.fixed[:, 0] + b * matches.fixed[:, 1] + c) / np.sqrt(a * a + b * b + 1e-30)
 
 
 def _epipole_of_parallax(homography: Array, matches: Matches, credit: Array, tolerance: float) -> Array:
@@ -110,19 +111,29 @@ def _decompose(fundamental: Array, matches: Matches, tolerance: float) -> Camera
 def _polish(cameras: Cameras, matches: Matches, tolerance: float) -> Cameras:
     """Robust Gauss-Newton on the distances to epipolar lines, damped where the matches say nothing."""
     unit_fixed, unit_moving = _whitening(matches.fixed), _whitening(matches.moving)
-    unit = Matches(transform(unit_fixed, matches.fixed), transform(unit_moving, matches.moving))
+    fixed = homogeneous(transform(unit_fixed, matches.fixed)).T.copy()
+    moving = homogeneous(transform(unit_moving, matches.moving)).T.copy()
     homography, epipole = unit_fixed @ cameras.homography @ np.linalg.inv(unit_moving), unit_fixed @ cameras.epipole
     state = np.concatenate([homography.ravel() / homography[2, 2], epipole / np.linalg.norm(epipole)])
-    nudges = np.vstack([np.zeros(12), 1e-6 * np.eye(12)])
     for scale in np.array([2, 1, 1, 0.5, 0.5, 0.5]) * tolerance * unit_fixed[0, 0]:
-        trials = state + nudges
-        fundamentals = np.cross(trials[:, 9:, None], trials[:, :9].reshape(-1, 3, 3), axis=1)
-        distances = _line_distances(fundamentals, unit)
-        slopes = (distances[1:] - distances[0]) / 1e-6
-        weighted = slopes * cauchy(distances[0] ** 2, scale) ** 2
-        state -= np.linalg.solve(weighted @ slopes.T + 10 * scale**2 * np.eye(12), weighted @ distances[0])
+        distances, slopes = _linearised(state[:9].reshape(3, 3), state[9:], fixed, moving)
+        weighted = slopes * cauchy(distances**2, scale) ** 2
+        state -= np.linalg.solve(weighted @ slopes.T + 10 * scale**2 * np.eye(12), weighted @ distances)
     fixed_from_unit = np.linalg.inv(unit_fixed)
     return Cameras(fixed_from_unit @ state[:9].reshape(3, 3) @ unit_moving, fixed_from_unit @ state[9:])
+
+
+def _linearised(homography: Array, epipole: Array, fixed: Array, moving: Array) -> tuple[Array, Array]:
+    """The distances of points (3xN) from their epipolar lines, and the 12xN slopes in the homography and epipole."""
+    across_epipole, on_plane = _cross_matrix(epipole), homography @ moving
+    lines = across_epipole @ on_plane
+    length = np.sqrt(lines[0] ** 2 + lines[1] ** 2 + 1e-30)
+    distances = (lines * fixed).sum(0) / length
+    by_line = fixed / length
+    by_line[:2] -= lines[:2] * (distances / length**2)
+    by_homography = ((across_epipole.T @ by_line)[:, None] * moving).reshape(9, -1)
+    by_epipole = on_plane[[1, 2, 0]] * by_line[[2, 0, 1]] - on_plane[[2, 0, 1]] * by_line[[1, 2, 0]]
+    return distances, np.concatenate([by_homography, by_epipole])
 
 
 def _whitening(points: Array) -> Array:

@@ -86,10 +86,11 @@ def survey(site: Site, view: View, matches: Matches) -> Relief | None:
     sharp = rig_up(Placement(site.view, site.wide.photo_from_canvas, site.wide.photo), view, matches)
     if sharp is None:
         return None
-    rig = sharp.resized(fitted(site.wide.size, site.budget.depth_area))
-    swept, surface = together(lambda: measure(rig), lambda: Surface(rig.plate.sight, site.budget.facet_side))
+    budget = site.budget
+    rig = sharp.resized(fitted(site.wide.size, budget.depth_area))
+    swept, surface = together(lambda: measure(rig, budget.planes), lambda: Surface(rig.plate.sight, budget.facet_side))
     measured = _with_matches(vouched_for(swept, rig), rig)
-    parallax = surface.fit(measured, site.budget.rounds)
+    parallax = surface.fit(measured, budget.rounds)
     return Relief(rig, sharp.plate, surface, measured, parallax, np.zeros(parallax.shape, bool))
 
 
@@ -102,7 +103,7 @@ def triangulate(site: Site, relief: Relief, others: Sequence[Relief]) -> Relief:
         rig = rig_up(host, other.view, matches) if matches else None
         if rig:
             rig = rig.resized(relief.rig.plate.sight.size).swapped()
-            measured, factor = _rescaled(_with_matches(measure(rig), rig), relief.measured)
+            measured, factor = _rescaled(_with_matches(measure(rig, site.budget.planes), rig), relief.measured)
             # A view from nearly the same spot measures little, and its noise is magnified by the factor.
             found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
     if not found:

@@ -22,7 +22,7 @@ UNRELATED = "too few of its features match the photo"
 # Each detector is tried in turn, at its size, until so many features match. The first costs a hundredth of the last.
 Search: TypeAlias = tuple[tuple[Detector, int, int], ...]
 THOROUGH: Search = ((detect_upright, 256, 50), (detect_upright, 480, 20), (detect, 480, 20), (detect, 800, 0))
-QUICK: Search = ((detect_upright, 200, 20), (detect_upright, 360, 15), (detect, 300, 0))
+QUICK: Search = ((detect_upright, 160, 20), (detect_upright, 360, 15), (detect, 300, 0))
 _PLENTY = 40
 _FEWEST = 10
 

@@ -21,6 +21,7 @@ class Budget:
     tracking_area: float
     depth_area: float
     close_area: float
+    planes: int  # the most that stereo tries
     facet_side: int
     rounds: int  # of fitting the surface
     views: int  # how many to align at a time
@@ -28,13 +29,13 @@ class Budget:
 
 
 BUDGETS = {
-    "best": Budget(260e3, 110e3, 300e3, 13, 10, views=4),
-    "fast": Budget(40e3, 12e3, 30e3, 9, 3, views=1, search=QUICK),
+    "best": Budget(260e3, 110e3, 300e3, planes=96, facet_side=13, rounds=10, views=4),
+    "fast": Budget(25e3, 7e3, 20e3, planes=16, facet_side=8, rounds=3, views=1, search=QUICK),
 }
 # For jobs that compare the whole of the photo with its references.
 WHOLE_PICTURE = {
-    "best": Budget(500e3, 160e3, 450e3, 9, 6, views=4),
-    "fast": Budget(200e3, 60e3, 200e3, 9, 3, views=2),
+    "best": Budget(500e3, 160e3, 450e3, planes=96, facet_side=9, rounds=6, views=4),
+    "fast": Budget(200e3, 60e3, 200e3, planes=64, facet_side=9, rounds=3, views=2),
 }
 
 

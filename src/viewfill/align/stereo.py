@@ -12,17 +12,17 @@ from viewfill.filters import blur, erode, gradients, local_mean
 from viewfill.kernels import kernel
 from viewfill.threads import each
 
-_PLANE_STEP, _MOST_PLANES = 0.8, 96
+_PLANE_STEP = 0.8
 # Matching costs: of a fair match, of the worst, and of a step and a jump in parallax between neighbours.
 _FAIR, _WORST, _STEP, _JUMP = 24, 83, 11, 77
 _SMALLEST_ISLAND = 46
 
 
-def measure(rig: Rig) -> Measurement:
+def measure(rig: Rig, most_planes: int) -> Measurement:
     """The parallax of every textured pixel of the plate that the host shows too."""
     plate, host, epipole = rig.plate.sight, rig.host.sight, rig.epipole
-    planes = _planes(rig)
-    (costs, best, margin), (_, host_best, _) = each(_choose, _sweep(plate, host, epipole, planes))
+    planes = _planes(rig, most_planes)
+    (costs, best, margin), (_, host_best, _) = each(_choose, _sweep(plate, host, epipole, planes), plate.valid.size)
 
     # Between planes, by fitting a V to the costs round the best.
     first = np.arange(0, costs.size, len(planes)).reshape(best.shape) + best.clip(1, len(planes) - 2) - 1
@@ -47,7 +47,7 @@ def measure(rig: Rig) -> Measurement:
     return Measurement(parallax, weight.astype(np.float32))
 
 
-def _planes(rig: Rig) -> Array:
+def _planes(rig: Rig, most: int) -> Array:
     """The parallaxes to try: those of the matches and well beyond, short of passing through the camera."""
     size, parallax = rig.plate.sight.size, rig.parallax
     company = support(rig.matches.moving.clip(-50, np.add(size, 50)), parallax, np.ones(len(parallax)), max(size) / 12)
@@ -55,7 +55,7 @@ def _planes(rig: Rig) -> Array:
     pad = 0.24 * (high - low) + 3
     limit = min(0.6 / max(abs(rig.epipole[2]), 1e-9), max(size) / 2)
     low, high = np.clip(low - pad, -limit, limit - 1), np.clip(high + pad * 1.3, 1 - limit, limit)
-    return np.linspace(low, high, int(np.clip(16 * np.ceil((high - low) / _PLANE_STEP / 16), 16, _MOST_PLANES)))
+    return np.linspace(low, high, int(np.clip(16 * np.ceil((high - low) / _PLANE_STEP / 16), 16, most)))
 
 
 def _describe(sight: Sight) -> Array:
@@ -86,7 +86,7 @@ def _sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> Array:
         cv2.blur(unseen, (3, 3), cost)
         cv2.warpAffine(cost, shift, size, host_cost, borderValue=_FAIR)
 
-    each(try_plane, range(len(planes)))
+    each(try_plane, range(len(planes)), plate.valid.size)
     return volumes
 
 

@@ -8,14 +8,16 @@ from viewfill.blend.layer import Layer
 from viewfill.boxes import Box
 from viewfill.filters import blur, dilate, erode
 
-_PROBES, _PROBE_RADIUS = 8, 24
+_MOST_PROBES, _PROBE_RADIUS = 8, 24
+_RIM_A_PROBE = 1200  # pixels of the canvas
 
 
 def fit_sharpening(layer: Layer, photo: Array, shared: Mask) -> float:
     """The amount for `sharpen`, negative to soften, from full-size probes along the rim."""
     canvas = layer.canvas
     rows, columns = np.nonzero(shared & dilate(canvas.hole, 12))
-    chosen = np.linspace(0, len(rows) - 1, min(_PROBES, len(rows))).astype(int)
+    count = min(-(-len(rows) // _RIM_A_PROBE), _MOST_PROBES)
+    chosen = [len(rows) * (2 * index + 1) // (2 * count) for index in range(count)]
     ours = theirs = 1e-2
     for x, y in (np.c_[columns[chosen], rows[chosen]] * canvas.box.size // canvas.size).tolist():
         probe = Box(x, y, x + 1, y + 1).grown(_PROBE_RADIUS) & Box.of_size(canvas.box.size)

@@ -7,6 +7,7 @@ from viewfill.align import Scene
 from viewfill.align.features import Matches
 from viewfill.align.projection import displace, pixel_grid, transform
 from viewfill.align.rig import Placement, rig_up
+from viewfill.align.site import BUDGETS
 from viewfill.align.stereo import measure
 from viewfill.arrays import Array
 from viewfill.boxes import Box
@@ -44,7 +45,7 @@ class TwoViews:
             rig = None
         if rig is None:
             return None
-        found = measure(rig.swapped())
+        found = measure(rig.swapped(), BUDGETS["best"].planes)
         landing = transform(rig.plate.view_from_canvas, displace(rig.epipole, pixel_grid(_CANVAS), found.parallax))
         values = np.dstack([-found.parallax, np.clip((2 * landing + 1) / view.size[0] - 1, -9, 9)]).astype(np.float32)
         weight = resize(found.weight, (TRUTH_SIDE, TRUTH_SIDE))

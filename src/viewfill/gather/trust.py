@@ -15,7 +15,8 @@ from viewfill.gather.difference import difference, in_shadow, lit_like, standing
 def distrusted(canvas: Canvas, warp: Warp) -> Warp:
     """`warp`, no longer valid in the parts of the hole whose nearest rim it gets wrong."""
     depth = distance_to(~canvas.hole).max()
-    size = fitted(canvas.size, np.clip(canvas.hole.size * (4 / depth) ** 2, 15e3, 120e3))
+    area = canvas.hole.size
+    size = fitted(canvas.size, np.clip(area * (4 / depth) ** 2, min(15e3, area / 4), 120e3))
     guess_factor = 4 * min(depth * size[0] / canvas.size[0] / 12, 1) ** 2
     # The first pixels outside a tight mask still show the thing.
     photo = canvas.photo.resized(size).without(dilate(resize(canvas.hole, size), 1))

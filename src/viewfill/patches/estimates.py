@@ -14,16 +14,15 @@ from viewfill.patches.pyramid import Level, halve_within
 from viewfill.patches.recipe import Recipe
 from viewfill.patches.working_copy import masked
 
-_GUESSED_PIXELS = 4000  # the guess is made at the finest level whose hole is this small: edges are clearer there
 _CHECKED_LEVELS = 3  # the guess is enlarged for this many of the coarsest levels
 _SURPRISING, _LEAST_VARIANCE = 5, 0.0007  # a squared difference of this many variances is halfway to an intruder
 _LOYALTY, _SURE = 0.4, 0.01  # the share that a sure guess keeps in finer levels, and the variance that halves it
 _DOUBT = 0.03  # the variance at which a guess counts half
 
 
-def guesses(levels: list[Level]) -> list[Array | None]:
+def guesses(levels: list[Level], most_pixels: int) -> list[Array | None]:
     """`first_guess` for each level, or None for the finest few."""
-    first = next((i for i, level in enumerate(levels) if np.count_nonzero(level.hole) <= _GUESSED_PIXELS), -1)
+    first = next((i for i, level in enumerate(levels) if np.count_nonzero(level.hole) <= most_pixels), -1)
     level = levels[first]
     guessed = first_guess(level.features, level.known, level.hole)
     found: list[Array | None] = [*_halvings(guessed, levels[first:])]

@@ -13,6 +13,7 @@ class Recipe:
     texture: float = 6.0  # the weight of gradient energy beside colour
     rim: float = 3.0  # how much a known pixel next to the hole counts
     guess: float = 0.2  # likewise a pixel of the first guess
+    guessed_pixels: int = 4000  # it is made at the finest level whose hole is this small: edges are clearer there
     inherit: float = 0.06  # likewise a pixel of the coarser level's result
     nearness: float = 0.001  # the cost of fetching a patch from as far away as the hole is deep
     layout: float = 0.0  # the cost, for each pixel, of fetching it from away from its place in the job's layout
@@ -42,7 +43,8 @@ class Recipe:
     tries: int = 5  # random sources in each sweep
     max_nodes: int = 4000  # a level that would have more keeps the coarser level's lattice
     working_pixels: int = 2_000_000  # a larger window is matched at reduced size, and only pasted at full size
-    reduction: int = 1  # any window is reduced this much, if its hole is deep enough
+    reduction: int = 1  # any window is reduced this much,
+    least_reduced: int = 16  # so long as the hole's depth and the patch size keep this many pixels
 
     def for_thin_hole(self) -> "Recipe":
         """Every pixel of a thin hole is near the rim, so the guess is good, and the truth is within reach."""
@@ -57,7 +59,8 @@ class Recipe:
 
 
 PHOTO = Recipe()
-PREVIEW = replace(PHOTO.hurried(), reduction=2)
+# With no pairs to spend, every level is searched, which takes a third of the time.
+PREVIEW = replace(PHOTO.hurried(), pairs=0, guessed_pixels=1000, reduction=4, least_reduced=4)
 
 
 def for_texture(patch_size: int, variance: float, side: float) -> Recipe:

@@ -11,7 +11,6 @@ _COARSE_GAP, _FINE_GAP, _THIN_GAP = 2, 4, 3
 _SHALLOW = 11  # in pixels of depth: a level sees across such a hole, and needs no coarser one,
 _SHALLOWEST = 4  # but a long hole is reduced further, down to this,
 _COARSE_NODES = 500  # until it has no more than this many nodes
-_LEAST_REDUCED = 16  # the depth or patch size that a reduced window must keep
 
 
 def reduction(shape: tuple[int, ...], depth: float, recipe: Recipe) -> int:
@@ -19,7 +18,7 @@ def reduction(shape: tuple[int, ...], depth: float, recipe: Recipe) -> int:
     smallest = min(depth, recipe.patch_size or depth)
     factor = 1
     wanted = max(math.sqrt(shape[0] * shape[1] / recipe.working_pixels), recipe.reduction)
-    while factor < wanted and smallest >= 2 * factor * _LEAST_REDUCED:
+    while factor < wanted and smallest >= 2 * factor * recipe.least_reduced:
         factor *= 2
     return factor
 

@@ -24,7 +24,7 @@ def synthesise(job: Job, recipe: Recipe, rng: np.random.Generator, progress: Rep
     axes = pyramid.colour_axes(work)
     levels = pyramid.build(work, axes, gaps, small.hole.shape, recipe.texture)
     if levels:
-        guesses = estimates.guesses(levels) if recipe.guess else [None] * len(levels)
+        guesses = estimates.guesses(levels, recipe.guessed_pixels) if recipe.guess else [None] * len(levels)
         chooser = Chooser(recipe, rng, depth, factor, job.layout)
         mosaic, settled = chooser.coarse_to_fine(levels, guesses, progress)
         rendering.paste(job, work, factor, mosaic.recoloured(axes), mosaic.cut(levels[0].features), recipe)
