@@ -1,7 +1,6 @@
 """Run independent pieces of one job side by side. OpenCV, NumPy and the kernels release the GIL."""
 
 import functools
-import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,14 +12,13 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-_FEWEST_PIXELS = 30_000  # on smaller pictures, threads lose more in handing over the GIL than they gain
 
 
-def each(work: Callable[[Item], Answer], items: Iterable[Item], pixels: float = math.inf) -> list[Answer]:
-    """`work` on every item, in order, on as many threads as OpenCV is allowed. `pixels` is the size of one item."""
+def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """`work` on every item, in order, on as many threads as OpenCV is allowed."""
     todo = list(items)
     threads = min(len(todo), cv2.getNumThreads())
-    if threads < 2 or pixels < _FEWEST_PIXELS:
+    if threads < 2:
         return [work(item) for item in todo]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, todo))

@@ -2,17 +2,19 @@
 
 import cv2
 import numpy as np
+import pytest
 from skimage import data
 from worlds import box, photograph, wall
 
 from viewfill.align import Scene
 from viewfill.align.measurement import Measurement
 from viewfill.align.mesh import correct
-from viewfill.align.projection import pixel_grid, transform
+from viewfill.align.projection import displace, pixel_grid, transform
 from viewfill.align.relief import survey
+from viewfill.align.semiglobal import choose_planes
 from viewfill.align.site import BUDGETS, Site, find_sites
-from viewfill.align.stereo import _smooth_and_choose
 from viewfill.align.surface import Surface
+from viewfill.align.sweep import FAIR, sweep
 from viewfill.align.view import Sight, View
 from viewfill.images import Reference, load_picture
 
@@ -28,7 +30,19 @@ def test_semi_global_matching_against_the_plain_recurrence():
         for line, cost in enumerate(np.rot90(costs, turns)):
             path = cost + (path[:, None, :] + penalty).min(2) - path.min(1, keepdims=True)
             turned[line] += path
-    assert (_smooth_and_choose(costs, 5, 30)[0] == totals.argmin(2)).all()
+    best, lead = choose_planes(np.moveaxis(costs, 2, 0).copy(), 5, 30)
+    assert (best == totals.argmin(2)).all()
+    assert (lead == np.where(jumps[best] > 2, totals, 9999).min(2) - totals.min(2)).all()
+
+
+@pytest.mark.parametrize("epipole", [(1, 0, 0), (0.3, -0.9, 0), (1, 0.7, 0.005)])
+def test_the_sweep_is_cheapest_at_the_true_parallax_from_both_sides(epipole):
+    epipole, planes, host = np.array(epipole, float), np.arange(-8.0, 12), photograph([wall()])
+    landing = displace(epipole, pixel_grid((400, 300)), np.full((300, 400), 9, np.float32))
+    plate, hole = cv2.remap(host, landing, None, cv2.INTER_CUBIC), box(170, 110, 60, 80)
+    costs, host_costs = sweep(Sight(plate, EVERYWHERE), Sight(host, ~hole), epipole, planes)
+    assert planes[costs.mean((1, 2)).argmin()] == planes[host_costs.mean((1, 2)).argmin()] == 9
+    assert (costs[:, 130:170, 190:210] == FAIR).all()
 
 
 def test_the_relief_of_the_motorcycle_matches_its_measured_disparity():
