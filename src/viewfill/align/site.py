@@ -29,7 +29,7 @@ class Budget:
 
 
 BUDGETS = {
-    "best": Budget(260e3, 110e3, 300e3, planes=96, facet_side=13, rounds=10, views=4),
+    "best": Budget(260e3, 70e3, 300e3, planes=80, facet_side=11, rounds=10, views=4),
     "fast": Budget(25e3, 7e3, 20e3, planes=16, facet_side=8, rounds=3, views=1, search=QUICK),
 }
 # For jobs that compare the whole of the photo with its references.

@@ -10,7 +10,7 @@ from viewfill.arrays import Array
 from viewfill.filters import erode, local_mean
 
 _WINDOW = 13
-_MOST_CORNERS = 700
+_MOST_CORNERS = 450
 _WORST_MISMATCH = 22
 
 
