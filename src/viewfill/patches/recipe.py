@@ -59,8 +59,8 @@ class Recipe:
 
 
 PHOTO = Recipe()
-# With no pairs to spend, every level is searched, which takes a third of the time.
-PREVIEW = replace(PHOTO.hurried(), pairs=0, guessed_pixels=1000, reduction=4, least_reduced=4)
+# With no pairs to spend, every level is searched, which is quicker. Reduced further, seams would show as steps.
+PREVIEW = replace(PHOTO.hurried(), pairs=0, candidates=5, guessed_pixels=1000, reduction=2, least_reduced=4)
 
 
 def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
