@@ -48,6 +48,13 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"{path}: cannot write in that folder ({error.strerror}). Choose another.") from None
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from None
+
+
 def write_file(path: Path, content: bytes) -> None:
     """Write one file, whole or not at all."""
     write_files({path: content})

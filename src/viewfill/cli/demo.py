@@ -11,7 +11,7 @@ import viewfill
 from viewfill.cli.flags import Switch
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.errors import InputError
-from viewfill.outputs import check_output, write_files
+from viewfill.outputs import check_output, make_folder, write_files
 
 _INPUTS = "photo.jpg", "reference.jpg", "mask.png"
 _OUTPUTS = "filled.jpg", "before-after.jpg", "report.html"
@@ -50,10 +50,7 @@ def _unpack(folder: Path) -> None:
     """Copy the bundled files out, but not over a user's own of the same name."""
     bundle = resources.files("viewfill") / "demo_pair"
     files = {folder / name: (bundle / name).read_bytes() for name in [*_INPUTS, "CREDIT.txt"]}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another with -o.") from None
+    make_folder(folder)
     for path in [*files, *(folder / name for name in _OUTPUTS)]:
         check_output(path)
     for path, content in files.items():

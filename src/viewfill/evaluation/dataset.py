@@ -13,7 +13,7 @@ import numpy as np
 from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError
 from viewfill.images import encode, format_of, load_picture
-from viewfill.outputs import write_file
+from viewfill.outputs import make_folder, write_file
 
 FORMAT = 1
 INDEX, CASES = "dataset.json", "cases.json"
@@ -85,13 +85,6 @@ def _packed(truth: Truth) -> bytes:
     file = io.BytesIO()
     np.savez(file, **{name: array.astype(np.float16) for name, array in arrays.items() if array is not None})
     return file.getvalue()
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from None
 
 
 def write_index(folder: Path, samples: Sequence[Sample]) -> None:
