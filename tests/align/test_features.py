@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from skimage import data
 from worlds import photograph, wall
 
 from viewfill.align.scene import QUICK, THOROUGH, find_matches
@@ -17,6 +18,15 @@ def test_views_match_at_any_turn_and_zoom(search, degrees, zoom):
     found = find_matches(View(load_picture(picture)), View(load_picture(darker)), search=search)
     misses = np.hypot(*(found.fixed @ motion[:, :2].T + motion[:, 2] - found.moving).T)
     assert (misses < 1.5 * max(zoom, 1)).sum() >= 12
+
+
+@pytest.mark.parametrize("search", [THOROUGH, QUICK])
+@pytest.mark.parametrize("side", [60, 80, 100])
+def test_a_symmetrical_window_does_not_hide_that_a_picture_is_on_its_side(search, side):
+    picture, quarter = data.astronaut(), data.camera()[100 : 100 + side, 200 : 200 + side]
+    picture[50 : 50 + side, 50 : 50 + side] = np.mean([np.rot90(quarter, turns) for turns in range(4)], 0)[..., None]
+    found = find_matches(View(load_picture(picture)), View(load_picture(np.rot90(picture))), search=search)
+    assert np.mean(np.abs(found.moving[:, 0] - found.fixed[:, 1]) < 2) > 0.8
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 9000), (7, 7), (120, 120)])

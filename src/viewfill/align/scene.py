@@ -15,6 +15,7 @@ from viewfill.align.sampling import at_points
 from viewfill.align.upright import detect_upright
 from viewfill.align.view import View
 from viewfill.arrays import Mask
+from viewfill.filters import median
 from viewfill.images import Picture, Reference
 from viewfill.threads import each
 
@@ -25,6 +26,7 @@ THOROUGH: Search = ((detect_upright, 256, 50), (detect_upright, 480, 20), (detec
 QUICK: Search = ((detect_upright, 160, 20), (detect_upright, 360, 15), (detect, 300, 0))
 _PLENTY = 40
 _FEWEST = 10
+_CHANCE_SHARE, _HUDDLE = 0.4, 0.1
 
 
 class Scene:
@@ -74,11 +76,20 @@ def find_matches(fixed: View, moving: View, ignore: Mask | None = None, search: 
         ours, theirs = each(methodcaller("features", detector, side), (fixed, moving))
         found = match(ours if ignore is None else ours[~at_points(ignore, ours.points)], theirs)
         plane = fit_plane(found, max(fixed.size) / 40)
-        if plane is not None and plane[1].sum() > support:
+        if plane is None:
+            continue
+        if plane[1].sum() > support:
             best, support = found, plane[1].sum()
-        if support >= enough:
+        if support >= enough and not (detector is detect_upright and _may_mislead(found, plane[1], fixed.size)):
             break
     return best
+
+
+def _may_mislead(found: Matches, on_plane: Mask, size: tuple[int, int]) -> bool:
+    """In a picture on its side, upright features still match by chance, and on a round window or a clock."""
+    places = found.fixed[on_plane] @ (1, 1j)
+    is_huddled = median(np.abs(places - places.mean())) < _HUDDLE * min(size)
+    return is_huddled or len(places) < min(_PLENTY, _CHANCE_SHARE * len(found))
 
 
 def _frames(reference: Reference) -> tuple[View, ...]:
