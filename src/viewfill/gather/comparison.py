@@ -10,8 +10,10 @@ from viewfill.align.warp import Warp
 from viewfill.arrays import Array, Mask
 from viewfill.boxes import Box
 from viewfill.filters import blur, dilate, distance_to, erode
-from viewfill.gather.difference import edge_strength, mismatch, outline_ratio, shaded_like, standing_out
+from viewfill.gather.difference import agreement, edge_strength, mismatch, outline_ratio, shaded_like, standing_out
 from viewfill.gather.palette import colour_bins, odds, palette, strangeness
+
+_WELL_ALIGNED = 0.85  # agreement
 
 
 class Comparison:
@@ -20,6 +22,7 @@ class Comparison:
     def __init__(self, photo: Sight, warps: Sequence[Warp]) -> None:
         self.photo = photo
         self.sights = sights = [shaded_like(warp.sight, photo) for warp in warps]
+        self._alignment = np.mean(sorted(agreement(photo, sight) for sight in sights)[-2:])
         apart = np.array([_mismatch(photo, sight) for sight in sights])
         self._least, nearest = apart.min(0), apart.argmin(0)
         self.seen = np.isfinite(self._least)
@@ -63,6 +66,8 @@ class Comparison:
             self.evidence_in_photo(box)[ring].sum() / (dilate(padded, 8) & ~dilate(padded, 2)).sum(),
             np.log(min(thickness, 7)),
             np.log(np.clip(thickness / 7, 1, 2)),
+            # Where even the best references line up badly, a difference says less.
+            min(self._alignment - _WELL_ALIGNED, 0),
         ])  # fmt: skip
 
     def evidence_of_whole(self, box: Box, part: Mask) -> Array:

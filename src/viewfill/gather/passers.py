@@ -20,7 +20,7 @@ from viewfill.gather.sources import Source
 
 _COHESION = 1.5
 # Logistic regression on `Comparison.signs`; docs/architecture.md says how it was fitted.
-_SIGN_WEIGHTS = np.array([1.5, 1.1, 1.2, 0.5, 1.5, -4.7, 1.3, 1.3])
+_SIGN_WEIGHTS = np.array([1.5, 1.1, 1.2, 0.5, 1.5, -4.7, 1.3, 1.3, 2.5])
 _SIGN_BIAS = -10.1
 _DOUBTFUL = -2  # log odds down to which a part still goes, if it adjoins one that is surely passing
 
