@@ -7,10 +7,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+INDEX = np.uint64  # Numba checks signed indices for wrapping round, which stops loops from being vectorised
 
 
 def kernel(function: Function) -> Function:

@@ -3,9 +3,7 @@
 import numpy as np
 
 from viewfill.arrays import Array
-from viewfill.kernels import kernel
-
-_INDEX = np.uint64  # unsigned, so that loops are vectorised
+from viewfill.kernels import INDEX, kernel
 
 
 @kernel
@@ -19,23 +17,23 @@ def solve_banded(columns: Array, wanted: Array) -> Array:
         for i in range(band):
             column[i] = columns[j, i]
         for k in range(1, min(band, j + 1), 4):
-            row, at = _INDEX(j + 3 - k), _INDEX(k)
-            one, two, three = _INDEX(1), _INDEX(2), _INDEX(3)
+            row, at = INDEX(j + 3 - k), INDEX(k)
+            one, two, three = INDEX(1), INDEX(2), INDEX(3)
             a, b = factor[row, at], factor[row - one, at + one]
             c, d = factor[row - two, at + two], factor[row - three, at + three]
-            for i in range(_INDEX(band - k)):
+            for i in range(INDEX(band - k)):
                 column[i] -= (a * factor[row, at + i] + b * factor[row - one, at + one + i]) + (
                     c * factor[row - two, at + two + i] + d * factor[row - three, at + three + i]
                 )
         scale = 1 / np.sqrt(max(column[0], 1e-30))
         forward = (wanted[j] + x[j]) * scale
-        for i in range(_INDEX(band)):
-            factor[_INDEX(j + 3), i] = column[i] * scale
-            x[_INDEX(j) + i] -= column[i] * scale * forward
+        for i in range(INDEX(band)):
+            factor[INDEX(j + 3), i] = column[i] * scale
+            x[INDEX(j) + i] -= column[i] * scale * forward
         x[j] = forward
     for j in range(count - 1, -1, -1):
         rest = x[j]
-        for i in range(_INDEX(1), _INDEX(min(band, count - j))):
-            rest -= factor[_INDEX(j + 3), i] * x[_INDEX(j) + i]
+        for i in range(INDEX(1), INDEX(min(band, count - j))):
+            rest -= factor[INDEX(j + 3), i] * x[INDEX(j) + i]
         x[j] = rest / factor[j + 3, 0]
     return x[:count]

@@ -26,7 +26,8 @@ THOROUGH: Search = ((detect_upright, 256, 50), (detect_upright, 480, 20), (detec
 QUICK: Search = ((detect_upright, 160, 20), (detect_upright, 360, 15), (detect, 300, 0))
 _PLENTY = 40
 _FEWEST = 10
-_CHANCE_SHARE, _HUDDLE = 0.4, 0.1
+_CHANCE_SHARE = 0.4  # so many of a set of false matches can fit one plane
+_HUDDLE = 0.1  # of the short side: matches this close together may all be on one thing
 
 
 class Scene:

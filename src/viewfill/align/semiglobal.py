@@ -4,10 +4,8 @@ import cv2
 import numpy as np
 
 from viewfill.arrays import Array
-from viewfill.kernels import kernel
+from viewfill.kernels import INDEX, kernel
 from viewfill.threads import together
-
-_INDEX = np.uint64  # unsigned, so that loops are vectorised
 
 
 def choose_planes(costs: Array, step: int, jump: int) -> tuple[Array, Array]:
@@ -44,13 +42,13 @@ def _penalties(costs: Array, step_penalty: int, jump_penalty: int) -> Array:
             y = height - 1 - row if upward else row
             lowest[:] = 255
             for d in range(count):
-                for x in range(_INDEX(width)):
+                for x in range(INDEX(width)):
                     way = min(paths[d + 1, x], np.uint8(min(paths[d, x], paths[d + 2, x]) + step))
                     added[d, y, x] += way
                     fresh[d, x] = way + costs[d, y, x]
                     lowest[x] = min(lowest[x], fresh[d, x])
             for d in range(count):
-                for x in range(_INDEX(width)):
+                for x in range(INDEX(width)):
                     paths[d + 1, x] = min(np.uint8(fresh[d, x] - lowest[x]), jump)
     return added
 
@@ -63,12 +61,12 @@ def _cheapest(costs: Array, columns: Array, rows: Array) -> tuple[Array, Array]:
     for y in range(height):
         lowest[:] = rival[:] = 9999
         for d in range(count):
-            for x in range(_INDEX(width)):
+            for x in range(INDEX(width)):
                 total = totals[d, x] = np.int16(4 * costs[d, y, x] + columns[d, y, x] + rows[d, y, x])
                 best[y, x] = np.int16(d) if total < lowest[x] else best[y, x]
                 lowest[x] = min(lowest[x], total)
         for d in range(count):
-            for x in range(_INDEX(width)):
+            for x in range(INDEX(width)):
                 far = np.uint16(best[y, x] - d + 2) > 4
                 rival[x] = min(rival[x], totals[d, x] if far else np.int16(9999))
         for x in range(width):

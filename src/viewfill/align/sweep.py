@@ -6,12 +6,11 @@ import numpy as np
 from viewfill.align.view import Sight
 from viewfill.arrays import Array, Mask
 from viewfill.filters import blur, erode, gradients, local_mean
-from viewfill.kernels import kernel
+from viewfill.kernels import INDEX, kernel
 from viewfill.threads import each
 
 FAIR, _WORST = 24, 83  # the costs of a fair match and of the worst
 _AT_A_TIME = 16  # planes
-_INDEX = np.uint64  # unsigned, so that loops are vectorised
 
 
 def sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Array, Array]:
@@ -28,6 +27,7 @@ def sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Arr
 
     def try_planes(first: int) -> None:
         some = slice(first, first + _AT_A_TIME)
+        # Blurred as one tall picture: the rows where planes meet are blind, so all planes cost the same there.
         cv2.blur(_compare(*pictures, moves[some]).reshape(-1, width), (3, 3), costs[some].reshape(-1, width))
         _carry(costs[some], moves[some], host_costs[some])
 
@@ -64,7 +64,7 @@ def _compare(ours: Array, theirs: Array, our_blind: Mask, their_blind: Mask, mov
     places, unseen = np.empty(width, np.uint64), np.empty(width, np.bool_)
     between_rows, moved = np.zeros(width + 1, np.uint64), np.empty(width, np.uint64)
     row_channels, moved_channels = between_rows.view(np.uint16), moved.view(np.uint16)
-    one, four, half, whole = _INDEX(1), _INDEX(4), _INDEX(8), _INDEX(16)
+    one, four, half, whole = INDEX(1), INDEX(4), INDEX(8), INDEX(16)
     for plane in range(len(moves)):
         zoom, dx, dy = moves[plane, 0], moves[plane, 1], moves[plane, 2]
         for x in range(width):
@@ -72,17 +72,17 @@ def _compare(ours: Array, theirs: Array, our_blind: Mask, their_blind: Mask, mov
         for y in range(height):
             top, part = divmod(int(min(max(zoom * y + dy, 0), height - 1) * 16 + 0.5), 16)
             above, below, hidden = theirs[top], theirs[min(top + 1, height - 1)], their_blind[top + part // 8]
-            for i in range(_INDEX(4 * width)):
+            for i in range(INDEX(4 * width)):
                 row_channels[i] = np.uint16(above[i] * (16 - part)) + np.uint16(below[i] * part)
-            for x in range(_INDEX(width)):
+            for x in range(INDEX(width)):
                 left, share = places[x] >> four, places[x] % whole
                 moved[x] = between_rows[left] * (whole - share) + between_rows[left + one] * share
                 unseen[x] = hidden[(places[x] + half) >> four]
-            for i in range(_INDEX(4 * width)):
+            for i in range(INDEX(4 * width)):
                 found, wanted = np.uint16(np.uint16(moved_channels[i] + 128) >> 8), np.uint16(ours[y, i])
                 moved_channels[i] = max(found, wanted) - min(found, wanted)
-            for x in range(_INDEX(width)):
-                pairs = np.uint32(moved[x] + (moved[x] >> _INDEX(32)))
+            for x in range(INDEX(width)):
+                pairs = np.uint32(moved[x] + (moved[x] >> INDEX(32)))
                 total = min(np.uint16(pairs + (pairs >> 16)), np.uint16(_WORST))
                 costs[plane, y, x] = FAIR if unseen[x] | our_blind[y, x] else total
     return costs
@@ -99,5 +99,5 @@ def _carry(costs: Array, moves: Array, halved: Array) -> None:
             columns[x] = min(max((2 * x - dx) / zoom + 0.5, 0), width - 1)
         for y in range(halved.shape[1]):
             row = costs[plane, int(min(max((2 * y - dy) / zoom + 0.5, 0), height - 1))]
-            for x in range(_INDEX(len(columns))):
+            for x in range(INDEX(len(columns))):
                 halved[plane, y, x] = row[columns[x]]

@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 
 from viewfill.arrays import Array
-from viewfill.kernels import kernel
+from viewfill.kernels import INDEX, kernel
 
 _SWEEPS = 6
-_INDEX = np.uint64  # unsigned, so that loops are vectorised
 
 
 def membrane(values: Array, weight: Array) -> Array:
@@ -46,17 +45,17 @@ def _relax(start: Array, pull: Array, hold: Array) -> Array:
     """Move each pixel to the mean of its eight neighbours, as far as its hold lets it, a few times over."""
     height, width = pull.shape
     old, new = np.empty((height, width), np.float32), np.empty((height, width), np.float32)
-    column, one, two = np.empty(width + 2, np.float32), _INDEX(1), np.float32(2)
+    column, one, two = np.empty(width + 2, np.float32), INDEX(1), np.float32(2)
     for y in range(height):
-        for x in range(_INDEX(width)):
+        for x in range(INDEX(width)):
             old[y, x] = start[y, x]
     for _ in range(_SWEEPS):
         for y in range(height):
             above, below = max(y - 1, 0), min(y + 1, height - 1)
-            for x in range(_INDEX(width)):
+            for x in range(INDEX(width)):
                 column[x + one] = old[above, x] + two * old[y, x] + old[below, x]
             column[0], column[width + 1] = column[1], column[width]
-            for x in range(_INDEX(width)):
+            for x in range(INDEX(width)):
                 around = column[x] + two * (column[x + one] - two * old[y, x]) + column[x + one + one]
                 new[y, x] = pull[y, x] + (np.float32(1) - hold[y, x]) * around * np.float32(1 / 12)
         old, new = new, old

@@ -3,32 +3,31 @@
 import numpy as np
 
 from viewfill.arrays import Array
-from viewfill.kernels import kernel
+from viewfill.kernels import INDEX, kernel
 
 FORBIDDEN = 1e30  # kernels are compiled on the promise that they meet no infinity
-_INDEX = np.uint64  # Numba checks signed indices for wrapping round, which stops loops from being vectorised
 
 
 @kernel
 def _mismatch(features: Array, x: int, y: int, wanted: Array, weight: Array, relight: float, sums: Array) -> float:
     """The weighted squared difference from `wanted`, less the share `relight` of what a shift in colour would cure."""
     size, run = wanted.shape
-    start = _INDEX(4 * x)
+    start = INDEX(4 * x)
     total = np.float32(0)
-    for i in range(_INDEX(run)):
+    for i in range(INDEX(run)):
         sums[i] = 0
-    for row in range(_INDEX(size)):
-        line = _INDEX(y) + row
-        for i in range(_INDEX(run)):
+    for row in range(INDEX(size)):
+        line = INDEX(y) + row
+        for i in range(INDEX(run)):
             difference = features[line, start + i] - wanted[row, i]
             weighted = weight[row, i] * difference
             sums[i] += weighted
             total += weighted * difference
     red = green = blue = np.float32(0)
     for i in range(size):
-        red += sums[_INDEX(4 * i)]
-        green += sums[_INDEX(4 * i + 1)]
-        blue += sums[_INDEX(4 * i + 2)]
+        red += sums[INDEX(4 * i)]
+        green += sums[INDEX(4 * i + 1)]
+        blue += sums[INDEX(4 * i + 2)]
     return float(total) - relight * float(red * red + green * green + blue * blue)
 
 
@@ -63,12 +62,12 @@ def search(
         mass = 1e-9
         for row in range(size):
             for column in range(size):
-                value = weights[_INDEX(top + row), _INDEX(left + column)]
+                value = weights[INDEX(top + row), INDEX(left + column)]
                 mass += value
                 for channel in range(4):
-                    weight[row, _INDEX(4 * column + channel)] = value
-            for i in range(_INDEX(4 * size)):
-                wanted[row, i] = features[_INDEX(top + row), _INDEX(4 * left) + i]
+                    weight[row, INDEX(4 * column + channel)] = value
+            for i in range(INDEX(4 * size)):
+                wanted[row, i] = features[INDEX(top + row), INDEX(4 * left) + i]
         lowest = FORBIDDEN
         for attempt in range(len(tried)):
             if attempt < proposed:
@@ -117,20 +116,20 @@ def overlap_costs(
     halves, means = np.empty((a + b, length), np.float32), np.empty((a + b, 4), np.float32)
     for edge in range(count):
         dx, dy = steps[edge, 0], steps[edge, 1]
-        run = _INDEX(4 * (size - dx))
+        run = INDEX(4 * (size - dx))
         for k in range(a + b):
             if k < a:
                 x, y = first[edge, k, 0] + dx, first[edge, k, 1] + dy
             else:
                 x, y = second[edge, k - a, 0], second[edge, k - a, 1]
-            for row in range(_INDEX(size - dy)):
+            for row in range(INDEX(size - dy)):
                 for i in range(run):
-                    halves[k, row * run + i] = features[_INDEX(y) + row, _INDEX(4 * x) + i]
+                    halves[k, row * run + i] = features[INDEX(y) + row, INDEX(4 * x) + i]
             red = green = blue = np.float32(0)
             for i in range(length // 4):
-                red += halves[k, _INDEX(4 * i)]
-                green += halves[k, _INDEX(4 * i + 1)]
-                blue += halves[k, _INDEX(4 * i + 2)]
+                red += halves[k, INDEX(4 * i)]
+                green += halves[k, INDEX(4 * i + 1)]
+                blue += halves[k, INDEX(4 * i + 2)]
             means[k, 0], means[k, 1], means[k, 2] = red * 4 / length, green * 4 / length, blue * 4 / length
         for j in range(a):
             for k in range(a, a + b):
@@ -140,7 +139,7 @@ def overlap_costs(
                 ):
                     continue
                 total = shift = np.float32(0)
-                for i in range(_INDEX(length)):
+                for i in range(INDEX(length)):
                     difference = halves[j, i] - halves[k, i]
                     total += difference * difference
                 for channel in range(3):

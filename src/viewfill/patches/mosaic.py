@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewfill.arrays import Array, Mask
-from viewfill.kernels import kernel
+from viewfill.kernels import INDEX, kernel
 from viewfill.patches.lattice import Lattice, patches_at
 from viewfill.patches.recipe import Recipe
 from viewfill.patches.seams import quilt
-
-_INDEX = np.uint64  # unsigned, so that loops are vectorised
 
 
 @dataclass(frozen=True)
@@ -83,10 +81,10 @@ def _accumulate(
             for channel in range(channels):
                 shift[column * channels + channel] = shifts[node, channel]
                 across[column * channels + channel] = fade[column]
-        left, start = _INDEX(corners[node, 0]), _INDEX(sources[node, 0] * channels)
+        left, start = INDEX(corners[node, 0]), INDEX(sources[node, 0] * channels)
         for row in range(size):
-            y, source_y, down = _INDEX(corners[node, 1] + row), _INDEX(sources[node, 1] + row), fade[row]
-            for i in range(_INDEX(size * channels)):
-                total[y, left * _INDEX(channels) + i] += down * across[i] * (pixels[source_y, start + i] + shift[i])
-            for i in range(_INDEX(size)):
+            y, source_y, down = INDEX(corners[node, 1] + row), INDEX(sources[node, 1] + row), fade[row]
+            for i in range(INDEX(size * channels)):
+                total[y, left * INDEX(channels) + i] += down * across[i] * (pixels[source_y, start + i] + shift[i])
+            for i in range(INDEX(size)):
                 weight[y, left + i] += down * fade[i]

@@ -3,9 +3,8 @@
 import numpy as np
 
 from viewfill.arrays import Array
-from viewfill.kernels import kernel
+from viewfill.kernels import INDEX, kernel
 
-_INDEX = np.uint64
 _CENTRING = 1e-5  # all else being equal, a seam keeps to the middle of its overlap
 
 
@@ -56,7 +55,7 @@ def _difference(features: Array, offsets: Array, a: int, b: int, x: int, y: int)
     if a >= 0 and b >= 0:
         ax, ay, bx, by = x + offsets[a, 0], y + offsets[a, 1], x + offsets[b, 0], y + offsets[b, 1]
         for channel in range(3):
-            total += (features[_INDEX(ay), _INDEX(ax), channel] - features[_INDEX(by), _INDEX(bx), channel]) ** 2
+            total += (features[INDEX(ay), INDEX(ax), channel] - features[INDEX(by), INDEX(bx), channel]) ** 2
     return total
 
 
