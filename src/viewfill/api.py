@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from viewfill import holes
-from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError, SynthesisLimitError
 from viewfill.images import Picture, PictureSource, Reference, load_mask, load_picture
+from viewfill.imaging.arrays import Array, Mask
 from viewfill.options import Options, check_size, read_margin, read_size, read_switch
-from viewfill.outcome import KEPT, Outcome, ReferenceFit
-from viewfill.references import avoided_in_photo, load_references
+from viewfill.pipeline import holes
+from viewfill.pipeline.outcome import KEPT, Outcome
+from viewfill.pipeline.references import avoided_in_photo, load_references
 from viewfill.report import percent
 from viewfill.result import Result
 
@@ -64,8 +64,8 @@ def clean(
     kept = None if keep is None else load_mask(keep, photo.size, chosen.hole, "keep")
     scene, chosen = _scene(photo, views), _with_focal(chosen, photo)
 
-    from viewfill import finding
     from viewfill.gather.strangers import is_a_crowd
+    from viewfill.pipeline import finding
 
     passing = finding.passers_by(scene, kept, chosen)
     chosen = replace(chosen, crowded=chosen.crowded or is_a_crowd(passing))
@@ -115,7 +115,7 @@ def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = Fal
     check_size("size", size)
     picture = load_picture(sample, "the sample")
 
-    from viewfill import synthesis
+    from viewfill.pipeline import synthesis
 
     outcome = synthesis.texture(picture, size, tile, chosen)
     result = Result("texture", picture, (), outcome, outcome.source != KEPT, chosen, _since(started))
@@ -165,7 +165,7 @@ def _scene(photo: Picture, references: Sequence[Reference]) -> "Scene":
     with ThreadPoolExecutor(_FEW_PICTURES) as pool:
         needed = pictures if len(pictures) <= _FEW_PICTURES else [photo]
         decoding = pool.map(lambda picture: picture.pixels, [picture for picture in needed if not picture.is_decoded])
-        importlib.import_module("viewfill.pipeline")  # while the decoders, which release the GIL, are at work
+        importlib.import_module("viewfill.pipeline.steps")  # while the decoders, which release the GIL, are at work
         list(decoding)
     from viewfill.align import Scene
 
@@ -177,7 +177,7 @@ def _with_focal(options: Options, photo: Picture) -> Options:
 
 
 def _remove(scene: "Scene", hole: Mask, mask: PictureSource | None, options: Options, started: float) -> Result:
-    from viewfill import finding
+    from viewfill.pipeline import finding
 
     options = _with_focal(options, scene.photo)
     avoid = avoided_in_photo(scene.photo, options)
@@ -190,7 +190,8 @@ def _remove(scene: "Scene", hole: Mask, mask: PictureSource | None, options: Opt
 def _fill(
     job: str, scene: "Scene", hole: Mask, avoid: Mask | None, options: Options, started: float, opaque: bool = False
 ) -> Result:
-    from viewfill import pipeline
+    from viewfill.gather.sources import ReferenceFit
+    from viewfill.pipeline import steps
 
     if not hole.any():
         # That nothing is passing means little if the references show another place, so say when they do.
@@ -200,7 +201,7 @@ def _fill(
         return Result(job, scene.photo, scene.references, unchanged, hole, options, _since(started))
     if options.method == "3dfill" and not scene.references:
         raise InputError(f"{scene.photo.name}: the 3dfill method needs a reference. Give one, or use the method auto.")
-    outcome = pipeline.fill(scene, hole, options, avoid=avoid, opaque=opaque)
+    outcome = steps.fill(scene, hole, options, avoid=avoid, opaque=opaque)
     result = Result(job, scene.photo, scene.references, outcome, hole, options, _since(started))
     _check_synthesis(result, options)
     shares = [entry["percent"] for entry in result.report["references"]]
@@ -211,7 +212,7 @@ def _fill(
 
 
 def _aligned(scene: "Scene", hole: Mask | None, options: Options) -> Outcome:
-    from viewfill.overlay import overlay
+    from viewfill.pipeline.overlay import overlay
 
     return overlay(scene, hole, options)
 

@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 
 from viewfill import report
-from viewfill.arrays import Array, Mask, white
-from viewfill.boxes import Box
 from viewfill.images import Picture, Reference, encode, encode_preview, format_of, load_picture, losses
+from viewfill.imaging.arrays import Array, Mask, white
+from viewfill.imaging.boxes import Box
 from viewfill.options import Options, report_format
-from viewfill.outcome import KEPT, SYNTHESISED, Outcome
-from viewfill.outputs import check_output, write_file
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
+from viewfill.runtime.outputs import check_output, write_file
 
 _log = logging.getLogger("viewfill")
 _NOTEBOOK_SIDE = 1024

@@ -7,9 +7,9 @@ from worlds import LENS
 
 from viewfill.align.epipolar import fit_cameras, nearer_sign
 from viewfill.align.features import Matches
-from viewfill.align.projection import displace, homogeneous, parallax_between, pixel_grid, project, transform
 from viewfill.align.render import rasterise
-from viewfill.align.sampling import sample
+from viewfill.imaging.projection import displace, homogeneous, parallax_between, pixel_grid, project, transform
+from viewfill.imaging.sampling import sample
 
 seeded = settings(max_examples=20, deadline=None, derandomize=True)
 

@@ -5,8 +5,8 @@ from samples import painted
 from worlds import box, miss, photograph, wall
 
 import viewfill
-from viewfill.blend.colour import fit_colour
-from viewfill.blend.membrane import membrane
+from viewfill.imaging.colour import fit_colour
+from viewfill.imaging.membrane import membrane
 
 HOLE = box(150, 90, 70, 110)
 TRUTH = photograph([wall()])

@@ -7,7 +7,7 @@ from skimage import data
 from worlds import box, miss, outline, photograph, poster, shows_walker, walker, wall
 
 import viewfill
-from viewfill.gather import sources
+from viewfill.align import driver
 
 HOLE = box(150, 90, 70, 110)
 TRUTH = photograph([wall()])
@@ -72,8 +72,8 @@ def test_avoid_and_prefer():
 
 
 def test_of_many_references_only_a_few_are_aligned(monkeypatch):
-    surveyed, survey = [], sources.survey
-    monkeypatch.setattr(sources, "survey", lambda *arguments: surveyed.append(1) or survey(*arguments))
+    surveyed, survey = [], driver.survey
+    monkeypatch.setattr(driver, "survey", lambda *arguments: surveyed.append(1) or survey(*arguments))
     unrelated = [np.roll(data.astronaut(), 30 * turn, 1) for turn in range(8)]
     out_of_reach = [photograph([wall()], (0.1 * step, 0, 0))[:, :120] for step in range(8)]
     result = viewfill.fill(painted(TRUTH, HOLE), HOLE, [*unrelated, *out_of_reach, photograph([wall()], (0.5, 0, 0))])

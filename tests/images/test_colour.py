@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from samples import ODD_PROFILE, SRGB_PROFILE, error, scene
 
-from viewfill.arrays import to_float
 from viewfill.images.colour import SRGB, ColourSpace, built_in_profile, convert, to_depth, to_rgb8
+from viewfill.imaging.arrays import to_float
 
 each = pytest.mark.parametrize
 ODD = ColourSpace(3, ODD_PROFILE)

@@ -9,9 +9,9 @@ pytest.importorskip("onnxruntime")
 from samples import PAIR_HOLE, painted, stereo_pair
 
 import viewfill
-from viewfill.arrays import from_float, to_float
 from viewfill.evaluation.metrics import psnr
 from viewfill.evaluation.rooms import render_scene
+from viewfill.imaging.arrays import from_float, to_float
 from viewfill.learned import refine_fill
 
 HOLE = np.zeros((150, 150), bool)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage import data
 
-from viewfill.arrays import from_float, to_float
+from viewfill.imaging.arrays import from_float, to_float
 from viewfill.patches import complete, completion
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage import data
 
-from viewfill.arrays import from_float
 from viewfill.errors import InputError
+from viewfill.imaging.arrays import from_float
 from viewfill.patches import grow_texture
 
 SIDES = st.tuples(st.integers(1, 70), st.integers(1, 70))

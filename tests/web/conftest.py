@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from web.serving import PATIENCE, HeldFill, client_of, in_thread
 
-from viewfill import pipeline
+from viewfill.pipeline import steps
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +22,8 @@ def client(link):
 
 @pytest.fixture
 def held(monkeypatch):
-    held = HeldFill(pipeline.fill)
-    monkeypatch.setattr(pipeline, "fill", held)
+    held = HeldFill(steps.fill)
+    monkeypatch.setattr(steps, "fill", held)
     yield held
     held.released.set()
 
@@ -31,13 +31,13 @@ def held(monkeypatch):
 @pytest.fixture
 def fills(monkeypatch):
     """What each fill asked of the pipeline."""
-    calls, fill = [], pipeline.fill
+    calls, fill = [], steps.fill
 
     def recorded(scene, hole, options, **keywords):
         calls.append(SimpleNamespace(scene=scene, hole=hole, options=options, **keywords))
         return fill(scene, hole, options, **keywords)
 
-    monkeypatch.setattr(pipeline, "fill", recorded)
+    monkeypatch.setattr(steps, "fill", recorded)
     return calls
 
 

@@ -21,7 +21,7 @@ from samples import (
 from web.page import Editor
 from web.serving import PATIENCE, in_thread, unrelated
 
-from viewfill import finding
+from viewfill.pipeline import finding
 
 LAPTOP = {"viewport": {"width": 1000, "height": 640}}
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True, "device_scale_factor": 2}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from viewfill.arrays import Array
-from viewfill.kernels import INDEX, kernel
+from viewfill.imaging.arrays import Array
+from viewfill.runtime.kernels import INDEX, kernel
 
 
 @kernel

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Matches
-from viewfill.align.projection import homogeneous, transform
-from viewfill.arrays import Array
-from viewfill.filters import cauchy
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.filters import cauchy
+from viewfill.imaging.projection import homogeneous, transform
 
 FEWEST_MATCHES = 8
 _CONVINCING = 0.7  # the share of matches that spares us the search for a fundamental matrix

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from viewfill.align.projection import transform
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.projection import transform
 
 _MOST_FEATURES = 3000
 _RATIO = 0.85

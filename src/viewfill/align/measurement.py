@@ -1,12 +1,12 @@
-"""Parallax as it was measured at the pixels of a plate, and how far to believe it."""
+"""Parallax as it was measured at the pixels of a reference, and how far to believe it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from viewfill.align.rig import Rig
-from viewfill.arrays import Array
-from viewfill.filters import cauchy, dilate, spread_counts
+from viewfill.align.camera_pair import CameraPair
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.filters import cauchy, dilate, spread_counts
 
 _MATCH_WEIGHT = 10  # a tracked corner is worth so many pixels of stereo
 _OVER = 4
@@ -14,7 +14,7 @@ _OVER = 4
 
 @dataclass(frozen=True)
 class Measurement:
-    """Parallax for each pixel of a plate, and a weight that is 0 where nothing was measured."""
+    """Parallax for each pixel of a reference, and a weight that is 0 where nothing was measured."""
 
     parallax: Array
     weight: Array
@@ -40,16 +40,16 @@ def corroborated(measured: Measurement) -> Measurement:
     return Measurement(measured.parallax, weight)
 
 
-def vouched_for(measured: Measurement, rig: Rig) -> Measurement:
+def vouched_for(measured: Measurement, pair: CameraPair) -> Measurement:
     """Over the hole, measurements count for little unless a sparse match some way round has about their parallax.
 
     What is behind the hole can match a repeat of itself that is outside the reference, and both sides then agree.
     """
-    rows, columns = np.nonzero(measured.weight * dilate(~rig.host.sight.valid, _OVER))
-    size = rig.plate.sight.size
-    points = np.vstack([np.c_[columns, rows], rig.matches.moving.clip(-50, np.add(size, 50))])
+    rows, columns = np.nonzero(measured.weight * dilate(~pair.target.image.valid, _OVER))
+    size = pair.reference.image.size
+    points = np.vstack([np.c_[columns, rows], pair.matches.moving.clip(-50, np.add(size, 50))])
     is_match = np.arange(len(points)) >= len(rows)
-    company = support(points, np.r_[measured.parallax[rows, columns], rig.parallax], is_match, max(size) / 10)
+    company = support(points, np.r_[measured.parallax[rows, columns], pair.parallax], is_match, max(size) / 10)
     weight = measured.weight.copy()
     weight[rows, columns] *= np.where(company[~is_match] > 0, 1, 0.1)
     return Measurement(measured.parallax, weight)
@@ -65,11 +65,11 @@ def support(points: Array, parallax: Array, weight: Array, reach: float) -> Arra
     return spread_counts(totals, 1).ravel()[flat]
 
 
-def measure_matches(rig: Rig) -> Measurement:
+def measure_matches(pair: CameraPair) -> Measurement:
     """The parallax that the sparse matches give."""
-    width, height = rig.plate.sight.size
+    width, height = pair.reference.image.size
     parallax, weight = np.zeros((2, height, width), np.float32)
-    x, y = np.rint(rig.matches.moving).astype(int).T
+    x, y = np.rint(pair.matches.moving).astype(int).T
     on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    parallax[y[on], x[on]], weight[y[on], x[on]] = rig.parallax[on], _MATCH_WEIGHT
+    parallax[y[on], x[on]], weight[y[on], x[on]] = pair.parallax[on], _MATCH_WEIGHT
     return Measurement(parallax, weight)

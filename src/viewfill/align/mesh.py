@@ -4,18 +4,18 @@ import cv2
 import numpy as np
 
 from viewfill.align.banded import solve_banded
-from viewfill.align.projection import pixel_grid
-from viewfill.align.view import Sight
-from viewfill.arrays import Array
-from viewfill.boxes import scaled, size_of
-from viewfill.filters import cauchy, erode, gradients, local_mean, resize
+from viewfill.align.view import WindowedView
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import scaled, size_of
+from viewfill.imaging.filters import cauchy, erode, gradients, local_mean, resize
+from viewfill.imaging.projection import pixel_grid
 
 _CELL, _MOST_CELLS = 12, 40
 _EVIDENCE = 130  # the weight of a well-textured cell, against these three:
 _BEND, _STRETCH, _ANCHOR = 8, 0.64, 0.007
 
 
-def correct(photo: Sight, coarse: Sight) -> Array:
+def correct(photo: WindowedView, coarse: WindowedView) -> Array:
     """The shift (HxWx2) from each pixel of `photo` to its match in `coarse`, fitted where both are valid."""
     cell = max(_CELL, max(photo.size) / _MOST_CELLS)
     mesh = _Mesh(*(max(side, 3) for side in scaled(photo.size, 1 / cell)))
@@ -26,10 +26,10 @@ def correct(photo: Sight, coarse: Sight) -> Array:
     return cv2.resize(mesh.shifts, photo.size)
 
 
-def _descend(mesh: "_Mesh", fixed: Sight, moving: Sight, scale: float, steps: int) -> None:
+def _descend(mesh: "_Mesh", fixed: WindowedView, moving: WindowedView, scale: float, steps: int) -> None:
     """Gauss-Newton on the difference of the two pictures' detail, which exposure hardly changes."""
     both = fixed.valid & moving.valid
-    target, source = (sight.grey - local_mean(sight.grey, both, 4) for sight in (fixed, moving))
+    target, source = (image.grey - local_mean(image.grey, both, 4) for image in (fixed, moving))
     source = cv2.merge([source, *gradients(source), erode(moving.valid, 1).astype(np.float32)])
     target_across, target_down = gradients(target)
     usable, grid, nodes = erode(fixed.valid, 1), pixel_grid(fixed.size), size_of(mesh.shifts)

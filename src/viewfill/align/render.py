@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from viewfill.arrays import Array
-from viewfill.kernels import kernel
+from viewfill.imaging.arrays import Array
+from viewfill.runtime.kernels import kernel
 
 
 @kernel

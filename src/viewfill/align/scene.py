@@ -10,14 +10,14 @@ import numpy as np
 
 from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import Detector, Matches, detect, match
-from viewfill.align.projection import transform
-from viewfill.align.sampling import at_points
 from viewfill.align.upright import detect_upright
 from viewfill.align.view import View
-from viewfill.arrays import Mask
-from viewfill.filters import median
 from viewfill.images import Picture, Reference
-from viewfill.threads import each
+from viewfill.imaging.arrays import Mask
+from viewfill.imaging.filters import median
+from viewfill.imaging.projection import transform
+from viewfill.imaging.sampling import at_points
+from viewfill.runtime.threads import each
 
 UNRELATED = "too few of its features match the photo"
 # Each detector is tried in turn, at its size, until so many features match. The first costs a hundredth of the last.

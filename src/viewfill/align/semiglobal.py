@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array
-from viewfill.kernels import INDEX, kernel
-from viewfill.threads import together
+from viewfill.imaging.arrays import Array
+from viewfill.runtime.kernels import INDEX, kernel
+from viewfill.runtime.threads import together
 
 
 def choose_planes(costs: Array, step: int, jump: int) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
-"""Carry measured parallax over the whole plate, the part behind the hole included.
+"""Carry measured parallax over the whole reference, the part behind the hole included.
 
-Every facet gets a plane. Neighbours are hinged together and resist folding, less so across an edge in the picture,
+Every superpixel gets a plane. Neighbours are hinged together and resist folding, less so across an edge in the picture,
 and hardly yield at all along a straight line. The penalties are robust, so evidence can still buy a crease or a
 break: the result is one plane where one plane fits, a few planes where those fit, and curved only where measured.
 """
@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from viewfill.align.banded import solve_banded
-from viewfill.align.facets import cut_facets, sum_by
 from viewfill.align.measurement import Measurement
-from viewfill.align.projection import homogeneous, pixel_grid
-from viewfill.align.view import Sight
-from viewfill.arrays import Array
-from viewfill.filters import cauchy
+from viewfill.align.view import WindowedView
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.filters import cauchy
+from viewfill.imaging.projection import homogeneous, pixel_grid
+from viewfill.imaging.superpixels import sum_by, superpixels_of
 
 # A plane is (a, b, c), for parallax a·x + b·y + c. A penalty is a 3x3 matrix M, held flat, that costs d·M·d.
 _SLOPE = np.diag([1.0, 1.0, 0.0]).ravel()
@@ -25,45 +25,51 @@ _FOLD = 120  # on a change of slope, likewise
 _FOLD_AXES = np.diag([1.0, 0.65, 0.0]).ravel()
 _LINE_GAP, _LINE_FOLD = 2, 2200  # where a straight line crosses a border
 _TENSION = np.diag([1.3, 0.23, 1e-6]).ravel()  # on a slope; floors slope down the picture, little slopes across it
-_LEVEL = 1e-3  # on leaving the plate's own plane
+_LEVEL = 1e-3  # on leaving the reference's own plane
 # Each penalty is at half strength here.
 _MISS_SCALE, _GAP_SCALE, _FOLD_SCALE, _LINE_SCALE = 1.0, 0.53, 0.008, 3
 
 
 class Surface:
-    """The facets of a plate and the joints between them, ready to be fitted to measurements."""
+    """The superpixels of a reference and the joints between them, ready to be fitted to measurements."""
 
-    def __init__(self, plate: Sight, facet_side: int) -> None:
-        self._facets = facets = cut_facets(plate.rgb, facet_side)
-        self._places = homogeneous(pixel_grid(plate.size))
-        count, places = len(facets.first), self._places.reshape(-1, 3)
-        centres = sum_by(facets.labels.ravel(), len(facets), np.ones(len(places), np.float32), places)
+    def __init__(self, reference: WindowedView, superpixel_side: int) -> None:
+        self._superpixels = superpixels = superpixels_of(reference.rgb, superpixel_side)
+        self._places = homogeneous(pixel_grid(reference.size))
+        count, places = len(superpixels.first), self._places.reshape(-1, 3)
+        centres = sum_by(superpixels.labels.ravel(), len(superpixels), np.ones(len(places), np.float32), places)
         self._prior = _TENSION + _LEVEL * _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
 
-        moments = _outer((places.take(facets.here, 0) + places.take(facets.there, 0)).astype(float) / 2)
-        gap = sum_by(facets.border, count, np.ones(len(moments)), moments)
-        length, side_by_side = gap[:, 8], facets.there - facets.here == 1
-        stacked = np.bincount(facets.border, ~side_by_side) / length
-        contrast = np.linalg.norm(facets.colours[facets.first] - facets.colours[facets.second], axis=1)
-        # An edge frees two facets the more if one is above the other, as where a wall meets the floor.
-        edge = (contrast / 48 + np.bincount(facets.border, facets.step) / length / 20) * (1 + stacked)
-        firmness = np.bincount(facets.border, np.where(plate.valid.ravel()[facets.here], 1, 0.1)) * (1 + 0.3 * stacked)
+        moments = _outer((places.take(superpixels.here, 0) + places.take(superpixels.there, 0)).astype(float) / 2)
+        gap = sum_by(superpixels.border, count, np.ones(len(moments)), moments)
+        length, side_by_side = gap[:, 8], superpixels.there - superpixels.here == 1
+        stacked = np.bincount(superpixels.border, ~side_by_side) / length
+        contrast = np.linalg.norm(
+            superpixels.colours[superpixels.first] - superpixels.colours[superpixels.second], axis=1
+        )
+        # An edge frees two superpixels the more if one is above the other, as where a wall meets the floor.
+        edge = (contrast / 48 + np.bincount(superpixels.border, superpixels.step) / length / 20) * (1 + stacked)
+        firmness = np.bincount(superpixels.border, np.where(reference.valid.ravel()[superpixels.here], 1, 0.1)) * (
+            1 + 0.3 * stacked
+        )
 
-        along = _line_directions(plate).reshape(-1, 3).take(facets.here, 0)
+        along = _line_directions(reference).reshape(-1, 3).take(superpixels.here, 0)
         crossing = np.abs(np.where(side_by_side, along[:, 0], along[:, 1]))
         on = np.flatnonzero(crossing)
         kinks = _LINE_GAP * moments[on] + _LINE_FOLD * _outer(along[on].astype(float))
-        line = sum_by(facets.border[on], count, crossing[on], kinks)
+        line = sum_by(superpixels.border[on], count, crossing[on], kinks)
 
-        near = facets.second - facets.first <= facets.columns + 2  # leaving out stray joints keeps the system banded
-        self._first, self._second = facets.first[near], facets.second[near]
+        near = (
+            superpixels.second - superpixels.first <= superpixels.columns + 2
+        )  # leaving out stray joints keeps the system banded
+        self._first, self._second = superpixels.first[near], superpixels.second[near]
         self._gap, self._line = (gap / length[:, None])[near], line[near]
         self._hinge = (_HINGE * firmness * (np.exp(-edge) + 0.03))[near]
         self._fold = (_FOLD * firmness * (np.exp(-0.8 * edge) + 0.026))[near]
 
     def fit(self, measured: Measurement, rounds: int, stiffness: float = 1) -> Array:
         """Parallax for every pixel, by least squares reweighted `rounds` times with ever less tolerance."""
-        labels, count = self._facets.labels, len(self._facets)
+        labels, count = self._superpixels.labels, len(self._superpixels)
         known = np.flatnonzero(measured.weight > 0.02)
         at, owner = self._places.reshape(-1, 3).take(known, 0).astype(float), labels.ravel()[known]
         value, certainty = measured.parallax.ravel()[known], measured.weight.ravel()[known].astype(float)
@@ -71,7 +77,7 @@ class Surface:
         weight, hinge, fold, line = certainty, self._hinge, self._fold, self._line
         for tolerance in np.geomspace(8, 1, rounds):
             sums = sum_by(owner, count, weight, terms)
-            sums /= 1 + sums[:, 8:9] / 120  # a facet's pixels share their errors, so many are worth little more
+            sums /= 1 + sums[:, 8:9] / 120  # a superpixel's pixels share their errors, so many are worth little more
             joints = self._gap * hinge[:, None] + _FOLD_AXES * fold[:, None] + line
             planes = self._solve(sums[:, :9] + self._prior, sums[:, 9:], stiffness * joints)
 
@@ -83,7 +89,7 @@ class Surface:
             fold = self._fold * joined**0.85 * cauchy(apart @ _SLOPE, tolerance * _FOLD_SCALE) ** 0.7
             line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * _LINE_SCALE)[:, None]
         parallax = np.einsum("yxi,yxi->yx", planes.astype(np.float32).take(labels, 0), self._places)
-        # Close the hairline cracks between facets, and keep real breaks.
+        # Close the hairline cracks between superpixels, and keep real breaks.
         return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, 0.9, 2)
 
     def _solve(self, own: Array, pull: Array, joints: Array) -> Array:
@@ -103,15 +109,15 @@ def _outer(vectors: Array) -> Array:
     return np.einsum("ni,nj->nij", vectors, vectors).reshape(-1, 9)
 
 
-def _line_directions(plate: Sight) -> Array:
+def _line_directions(reference: WindowedView) -> Array:
     """The direction (x, y, 0) of the straight line through each pixel, shorter for short lines; zero off lines."""
-    directions = np.zeros(plate.rgb.shape, np.float32)
-    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 1).detect(plate.grey.astype(np.uint8))[0]
+    directions = np.zeros(reference.rgb.shape, np.float32)
+    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, 1).detect(reference.grey.astype(np.uint8))[0]
     segments = np.empty((0, 4)) if found is None else found.reshape(-1, 4)
     lengths = np.hypot(*(segments[:, 2:] - segments[:, :2]).T)
     for x0, y0, x1, y1, length in np.c_[segments, lengths][lengths > 11].tolist():
         strength = 1 / max(length, 46)
         ends = (round(x0), round(y0)), (round(x1), round(y1))
         cv2.line(directions, *ends, ((x1 - x0) * strength, (y1 - y0) * strength, 0), 2)
-    directions[~plate.valid] = 0
+    directions[~reference.valid] = 0
     return directions

@@ -1,54 +1,54 @@
-"""A plane sweep: how badly each pixel of a plate matches the host at each parallax."""
+"""A plane sweep: how badly each pixel of a reference matches the target at each parallax."""
 
 import cv2
 import numpy as np
 
-from viewfill.align.view import Sight
-from viewfill.arrays import Array, Mask
-from viewfill.filters import blur, erode, gradients, local_mean
-from viewfill.kernels import INDEX, kernel
-from viewfill.threads import each
+from viewfill.align.view import WindowedView
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import blur, erode, gradients, local_mean
+from viewfill.runtime.kernels import INDEX, kernel
+from viewfill.runtime.threads import each
 
 FAIR, _WORST = 24, 83  # the costs of a fair match and of the worst
 _AT_A_TIME = 16  # planes
 
 
-def sweep(plate: Sight, host: Sight, epipole: Array, planes: Array) -> tuple[Array, Array]:
-    """DxHxW costs for the plate's pixels, and the same costs as every second row and column of the host sees them.
+def sweep(reference: WindowedView, target: WindowedView, epipole: Array, planes: Array) -> tuple[Array, Array]:
+    """DxHxW costs for the reference's pixels, and the same as every second row and column of the target sees them.
 
     Landing where either picture shows nothing costs as much as a fair match.
     """
-    width, height = plate.size
-    pictures = _describe(plate), _describe(host), _blind(plate), _blind(host)
-    # Each plane moves the plate by a zoom and a shift.
+    width, height = reference.size
+    pictures = _describe(reference), _describe(target), _blind(reference), _blind(target)
+    # Each plane moves the reference by a zoom and a shift.
     moves = np.c_[np.ones_like(planes), np.outer(planes, epipole[:2])] / (1 + planes * epipole[2])[:, None]
     costs = np.empty((len(planes), height, width), np.uint8)
-    host_costs = np.empty((len(planes), (height + 1) // 2, (width + 1) // 2), np.uint8)
+    target_costs = np.empty((len(planes), (height + 1) // 2, (width + 1) // 2), np.uint8)
 
     def try_planes(first: int) -> None:
         some = slice(first, first + _AT_A_TIME)
         # Blurred as one tall picture: the rows where planes meet are blind, so all planes cost the same there.
         cv2.blur(_compare(*pictures, moves[some]).reshape(-1, width), (3, 3), costs[some].reshape(-1, width))
-        _carry(costs[some], moves[some], host_costs[some])
+        _carry(costs[some], moves[some], target_costs[some])
 
     each(try_planes, range(0, len(planes), _AT_A_TIME))
-    return costs, host_costs
+    return costs, target_costs
 
 
-def _describe(sight: Sight) -> Array:
+def _describe(image: WindowedView) -> Array:
     """Hx4W: four uint8 channels that compare well across exposures, two of gradient and two of colour contrast."""
-    across, down = gradients(sight.grey)
+    across, down = gradients(image.grey)
     gain = 20 / np.sqrt(blur(across**2 + down**2, 2) + 11)
     axes = np.array([[0.13, 0.22, 0.09], [0.48, 0, -0.48]])
-    opponents = cv2.transform(sight.rgb.astype(np.float32), axes)
-    opponents -= local_mean(opponents, sight.valid, 14)
+    opponents = cv2.transform(image.rgb.astype(np.float32), axes)
+    opponents -= local_mean(opponents, image.valid, 14)
     channels = np.clip(cv2.merge([across * gain, down * gain, opponents]) + 128.5, 0, 255)
     return channels.astype(np.uint8).reshape(len(channels), -1)
 
 
-def _blind(sight: Sight) -> Mask:
+def _blind(image: WindowedView) -> Mask:
     """Where a picture has nothing to compare. That includes its outermost pixels, which stand for all beyond them."""
-    blind = ~erode(sight.valid, 1)
+    blind = ~erode(image.valid, 1)
     blind[[0, -1]] = blind[:, [0, -1]] = True
     return blind
 

@@ -1,20 +1,20 @@
-"""Many precise matches between two pictures that are roughly aligned on one canvas."""
+"""Many precise matches between two pictures that are roughly aligned on one window."""
 
 import cv2
 import numpy as np
 
 from viewfill.align.features import Matches
-from viewfill.align.sampling import at_points
-from viewfill.align.view import Sight
-from viewfill.arrays import Array
-from viewfill.filters import erode, local_mean
+from viewfill.align.view import WindowedView
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.filters import erode, local_mean
+from viewfill.imaging.sampling import at_points
 
 _WINDOW = 13
 _MOST_CORNERS = 450
 _WORST_MISMATCH = 22
 
 
-def track(fixed: Sight, moving: Sight, seeds: Matches) -> tuple[Matches, Matches]:
+def track(fixed: WindowedView, moving: WindowedView, seeds: Matches) -> tuple[Matches, Matches]:
     """Follow the seeds and the corners of `fixed` into `moving`. A corner starts from the shift of the nearest seeds.
 
     Returns the tracks that held, and the seeds that lie where nothing can be followed.
@@ -38,11 +38,11 @@ def track(fixed: Sight, moving: Sight, seeds: Matches) -> tuple[Matches, Matches
     return Matches(here.astype(float), there.astype(float))[good], seeds[~followed]
 
 
-def _contrast(sight: Sight) -> Array:
+def _contrast(image: WindowedView) -> Array:
     """Local contrast as uint8, which is the same at any exposure, and flat where the picture is not valid."""
-    detail = sight.grey - local_mean(sight.grey, sight.valid, 6)
-    detail /= np.sqrt(local_mean(detail**2, sight.valid, 6) + 16)
-    return cv2.convertScaleAbs(np.maximum(detail * sight.valid * 50 + 128, 0))
+    detail = image.grey - local_mean(image.grey, image.valid, 6)
+    detail /= np.sqrt(local_mean(detail**2, image.valid, 6) + 16)
+    return cv2.convertScaleAbs(np.maximum(detail * image.valid * 50 + 128, 0))
 
 
 def _follow(first: Array, second: Array, points: Array, guess: Array) -> tuple[Array, Array]:

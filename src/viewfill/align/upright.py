@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Features
-from viewfill.arrays import Array
-from viewfill.boxes import scaled, size_of
-from viewfill.filters import blur
-from viewfill.kernels import kernel
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import scaled, size_of
+from viewfill.imaging.filters import blur
+from viewfill.runtime.kernels import kernel
 
 _STEP = 1.4  # between scales
 _SMALLEST_AREA = 100**2  # of the coarsest one

@@ -7,19 +7,19 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Detector, Features
-from viewfill.align.projection import pixel_grid, transform
-from viewfill.align.sampling import sample, spacing
-from viewfill.arrays import Array, Mask, white
-from viewfill.boxes import Box, scaled, size_of
-from viewfill.filters import resize, touched
 from viewfill.images import Picture, to_rgb8
+from viewfill.imaging.arrays import Array, Mask, white
+from viewfill.imaging.boxes import Box, scaled, size_of
+from viewfill.imaging.filters import resize, touched
+from viewfill.imaging.projection import pixel_grid, transform
+from viewfill.imaging.sampling import sample, spacing
 
 _OVERVIEW_SIDE = 1024
 
 
 @dataclass(frozen=True)
-class Sight:
-    """A picture on a working canvas."""
+class WindowedView:
+    """A picture on a working window."""
 
     rgb: Array  # uint8
     valid: Mask
@@ -32,11 +32,11 @@ class Sight:
     def grey(self) -> Array:
         return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
 
-    def resized(self, size: tuple[int, int]) -> "Sight":
-        return Sight(resize(self.rgb, size), ~touched(~self.valid, size))
+    def resized(self, size: tuple[int, int]) -> "WindowedView":
+        return WindowedView(resize(self.rgb, size), ~touched(~self.valid, size))
 
-    def without(self, mask: Mask) -> "Sight":
-        return Sight(self.rgb, self.valid & ~mask)
+    def without(self, mask: Mask) -> "WindowedView":
+        return WindowedView(self.rgb, self.valid & ~mask)
 
 
 class View:
@@ -81,17 +81,17 @@ class View:
             self._features[detect, side] = Features(points, found.descriptors)
         return self._features[detect, side]
 
-    def look(self, positions: Array) -> Sight:
+    def look(self, positions: Array) -> WindowedView:
         """The picture at `positions` (HxWx2). Full-size pixels are read only when the spacing needs them."""
         overview_from_view = Box.of_size(self.size).resized_from_frame(size_of(self.overview))
         if spacing(positions) * overview_from_view[0, 0] > 0.8:
             rgb = sample(self.overview, cv2.transform(positions, overview_from_view[:2]))
         else:
             rgb = to_rgb8(sample(self.picture.colours, positions))
-        return Sight(rgb, self.shows(positions))
+        return WindowedView(rgb, self.shows(positions))
 
-    def look_through(self, view_from_canvas: Array, size: tuple[int, int]) -> Sight:
-        return self.look(transform(view_from_canvas, pixel_grid(size)))
+    def look_through(self, view_from_window: Array, size: tuple[int, int]) -> WindowedView:
+        return self.look(transform(view_from_window, pixel_grid(size)))
 
     def shows(self, positions: Array) -> Mask:
         """Which of `positions` fall on usable pixels."""

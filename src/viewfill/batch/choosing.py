@@ -7,15 +7,15 @@ import numpy as np
 
 from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import Features, match
-from viewfill.align.sampling import at_points
-from viewfill.arrays import Array, Mask
 from viewfill.batch.index import Index
 from viewfill.batch.job import Job
 from viewfill.batch.signatures import SIDE, as_features, signature_of
-from viewfill.filters import resize
-from viewfill.holes import find_hole
 from viewfill.images import Picture, load_picture
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import resize
+from viewfill.imaging.sampling import at_points
 from viewfill.options import Options
+from viewfill.pipeline.holes import find_hole
 
 MOST_REFERENCES = 3
 _CANDIDATES = 12

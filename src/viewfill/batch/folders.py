@@ -11,7 +11,7 @@ from viewfill.batch.listing import PICTURES, PICTURES_AND_CLIPS, folded, is_one_
 from viewfill.batch.scratch import Multimap, Spool
 from viewfill.errors import InputError
 from viewfill.images import load_picture
-from viewfill.outputs import same_file
+from viewfill.runtime.outputs import same_file
 
 _log = logging.getLogger("viewfill")
 

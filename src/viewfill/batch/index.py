@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.format import open_memmap
 
-from viewfill.arrays import Array
 from viewfill.batch.signatures import BITS, FEATURE
+from viewfill.imaging.arrays import Array
 
 _TABLES = BITS // 32
 _WINDOW = np.arange(-4, 4)

@@ -18,7 +18,7 @@ from viewfill.batch.rows import Row, column_name, read_rows
 from viewfill.errors import InputError
 from viewfill.images import format_of
 from viewfill.options import Options
-from viewfill.outputs import FILLED, same_file
+from viewfill.runtime.outputs import FILLED, same_file
 
 _log = logging.getLogger("viewfill")
 

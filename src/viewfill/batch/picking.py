@@ -25,7 +25,7 @@ from viewfill.batch.tally import tracked
 from viewfill.errors import OutputError
 from viewfill.images import load_picture
 from viewfill.options import Progress
-from viewfill.outputs import write_file
+from viewfill.runtime.outputs import write_file
 
 _log = logging.getLogger("viewfill")
 _CACHE = "library-1"  # count up when signatures or the index change

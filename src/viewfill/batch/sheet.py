@@ -14,10 +14,10 @@ from viewfill.batch.pool import Pool, stream
 from viewfill.batch.processes import Failure
 from viewfill.batch.tally import Tally
 from viewfill.batch.work import Account
-from viewfill.boxes import Box
 from viewfill.images import encode_preview, load_picture
-from viewfill.outputs import write_file
+from viewfill.imaging.boxes import Box
 from viewfill.report import percent
+from viewfill.runtime.outputs import write_file
 
 MOST_RESULTS = 48
 MOST_FAILURES = 100

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Features, detect
-from viewfill.arrays import Array
 from viewfill.images import Picture
+from viewfill.imaging.arrays import Array
 
 BITS = 256
 SIDE = 320  # features are found at this size, whatever the picture's

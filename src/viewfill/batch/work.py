@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import viewfill
 from viewfill.batch.job import Job
-from viewfill.boxes import Box
-from viewfill.outputs import write_file
+from viewfill.imaging.boxes import Box
+from viewfill.runtime.outputs import write_file
 
 if TYPE_CHECKING:
     from viewfill.result import Result

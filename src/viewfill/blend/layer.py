@@ -5,30 +5,30 @@ from collections.abc import Callable, Iterator
 import cv2
 import numpy as np
 
-from viewfill.align.sampling import sample
-from viewfill.align.site import Canvas
+from viewfill.align.hole_groups import Window
 from viewfill.align.warp import Warp
-from viewfill.arrays import Array, Mask, from_float, to_float
-from viewfill.blend.colour import fit_colour, recolour
-from viewfill.boxes import Box
-from viewfill.filters import resize
-from viewfill.threads import each
+from viewfill.imaging.arrays import Array, Mask, from_float, to_float
+from viewfill.imaging.boxes import Box
+from viewfill.imaging.colour import fit_colour, recolour
+from viewfill.imaging.filters import resize
+from viewfill.imaging.sampling import sample
+from viewfill.runtime.threads import each
 
 _TILE = 512  # working tile by tile keeps time and memory in step with the hole, not with the box round it
 
 
 class Layer:
-    """A warp, with its colours fitted to `photo` (the canvas's box) on `shared` (on the canvas).
+    """A warp, with its colours fitted to `photo` (the window's box) on `shared` (on the window).
 
-    Boxes count from the corner of the canvas's box.
+    Boxes count from the corner of the window's box.
     """
 
-    def __init__(self, canvas: Canvas, warp: Warp, photo: Array, shared: Mask) -> None:
-        self.canvas, self._warp = canvas, warp
+    def __init__(self, window: Window, warp: Warp, photo: Array, shared: Mask) -> None:
+        self.window, self._warp = window, warp
         self._colours = warp.view.picture.colours
-        ours, theirs = to_float(sample(self._colours, warp.positions)), to_float(resize(photo, canvas.size))
+        ours, theirs = to_float(sample(self._colours, warp.positions)), to_float(resize(photo, window.size))
         self._colour_map = fit_colour(ours, theirs, shared)
-        self.shortfall = theirs - recolour(ours, self._colour_map)  # on the canvas
+        self.shortfall = theirs - recolour(ours, self._colour_map)  # on the window
 
     def pixels(self, box: Box) -> Array:
         """Floats. The warps are composed, so the original is sampled only once."""
@@ -36,14 +36,14 @@ class Layer:
         return recolour(to_float(seen), self._colour_map)
 
     def enlarged(self, array: Array, box: Box) -> Array:
-        """The part of an array on the canvas that lies under `box`, at full size. A mask errs towards true."""
-        size, full_size = self.canvas.size, self.canvas.box.size
+        """The part of an array on the window that lies under `box`, at full size. A mask errs towards true."""
+        size, full_size = self.window.size, self.window.box.size
         if size == full_size:
             return array[box.slices]
-        canvas_from_box = Box.of_size(full_size).resized_from_frame(size) @ box.frame_from_resized(box.size)
+        window_from_box = Box.of_size(full_size).resized_from_frame(size) @ box.frame_from_resized(box.size)
         source = array.view(np.uint8) * np.uint8(255) if array.dtype == bool else array
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        found = cv2.warpAffine(source, canvas_from_box[:2], box.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        found = cv2.warpAffine(source, window_from_box[:2], box.size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
         return found > 0 if array.dtype == bool else found.reshape(found.shape[:2] + array.shape[2:])
 
 

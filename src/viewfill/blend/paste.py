@@ -2,37 +2,37 @@
 
 import cv2
 
-from viewfill.align.site import Canvas
+from viewfill.align.hole_groups import Window
 from viewfill.align.warp import Warp
-from viewfill.arrays import Array, Mask, to_float
 from viewfill.blend.layer import Layer, draw
-from viewfill.blend.membrane import membrane
 from viewfill.blend.sharpness import fit_sharpening, sharpen
-from viewfill.boxes import Box
-from viewfill.filters import blur, cauchy, mean_square, resize, touched, weighted
+from viewfill.imaging.arrays import Array, Mask, to_float
+from viewfill.imaging.boxes import Box
+from viewfill.imaging.filters import blur, cauchy, mean_square, resize, touched, weighted
+from viewfill.imaging.membrane import membrane
 
 _APRON = 8  # as far as the filters reach
 
 
-def paste(pixels: Array, waiting: Mask, canvas: Canvas, warp: Warp, where: Mask) -> None:
-    """Fill `where` in place. `pixels`, `where` and `waiting` (all that is not yet filled) are the canvas's box."""
+def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask) -> None:
+    """Fill `where` in place. `pixels`, `where` and `waiting` (all that is not yet filled) are the window's box."""
     channels = warp.view.picture.space.channels
     photo = pixels[..., :channels]
-    known = ~touched(waiting, canvas.size)
-    shared = known & warp.sight.valid & (canvas.photo.valid | canvas.hole)
-    layer = Layer(canvas, warp, photo, shared)
+    known = ~touched(waiting, window.size)
+    shared = known & warp.image.valid & (window.photo.valid | window.hole)
+    layer = Layer(window, warp, photo, shared)
     shade, sharpening = _shade(layer.shortfall, shared), fit_sharpening(layer, photo, shared)
 
     def blended(tile: Box) -> Array:
-        box = tile.grown(_APRON) & Box.of_size(canvas.box.size)
+        box = tile.grown(_APRON) & Box.of_size(window.box.size)
         patch = sharpen(layer.pixels(box), sharpening) + layer.enlarged(shade, box)
-        rim = ~waiting[box.slices] & layer.enlarged(warp.sight.valid, box)
+        rim = ~waiting[box.slices] & layer.enlarged(warp.image.valid, box)
         patch += _feather(to_float(photo[box.slices]) - patch, rim)
         return patch[tile.within(box).slices]
 
     draw(photo, where, blended)
     if pixels.shape[2] > channels:
-        alpha = membrane(to_float(resize(pixels[..., channels:], canvas.size)), known)
+        alpha = membrane(to_float(resize(pixels[..., channels:], window.size)), known)
         draw(pixels[..., channels:], where, lambda tile: layer.enlarged(alpha, tile))
 
 

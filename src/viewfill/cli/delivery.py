@@ -11,7 +11,7 @@ from viewfill.cli.flags import OutputFlags, keywords
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.errors import InputError
 from viewfill.options import Options, paths_in, report_format
-from viewfill.outputs import FILLED, check_output, free_name, same_file, write_files
+from viewfill.runtime.outputs import FILLED, check_output, free_name, same_file, write_files
 
 if TYPE_CHECKING:
     from viewfill.result import Result

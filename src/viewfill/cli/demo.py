@@ -11,7 +11,7 @@ import viewfill
 from viewfill.cli.flags import Switch
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.errors import InputError
-from viewfill.outputs import check_output, make_folder, write_files
+from viewfill.runtime.outputs import check_output, make_folder, write_files
 
 _INPUTS = "photo.jpg", "reference.jpg", "mask.png"
 _OUTPUTS = "filled.jpg", "before-after.jpg", "report.html"

@@ -10,7 +10,7 @@ from viewfill.cli.flags import MethodFlags, Switch, keywords
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.evaluation.protocol import Protocol
 from viewfill.options import Method
-from viewfill.outputs import check_output, write_files
+from viewfill.runtime.outputs import check_output, write_files
 from viewfill.training.presets import PRESETS, STAGES, Fills, PresetName, StageName
 
 Output = Annotated[Path, Parameter(alias="-o")]

@@ -11,7 +11,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from viewfill.cli.terminal import say
-from viewfill.outputs import same_file
+from viewfill.runtime.outputs import same_file
 
 
 def ui(

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError
 from viewfill.evaluation.dataset import CASES, HOLE_AREAS, VIEWS
 from viewfill.images import encode, format_of, load_mask, load_picture, to_rgb8
-from viewfill.outputs import make_folder, write_file
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.runtime.outputs import make_folder, write_file
 
 SPLITS = tuple(f"{size}-{view}" for size in HOLE_AREAS for view in VIEWS)
 

@@ -10,10 +10,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
 from viewfill.errors import InputError
 from viewfill.images import encode, format_of, load_picture
-from viewfill.outputs import make_folder, write_file
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.runtime.outputs import make_folder, write_file
 
 FORMAT = 1
 INDEX, CASES = "dataset.json", "cases.json"

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import cv2
 
-from viewfill.arrays import Array
-from viewfill.boxes import size_of
 from viewfill.errors import InputError
-from viewfill.filters import resize
 from viewfill.images import FORMATS, load_picture, to_rgb8
 from viewfill.images.clips import open_clip
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import size_of
+from viewfill.imaging.filters import resize
 
 _STILLS = {suffix for kind in FORMATS for suffix in kind.suffixes}
 _VIDEOS = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi"}

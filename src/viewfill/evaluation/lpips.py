@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
+from viewfill.imaging.arrays import Array
 from viewfill.learned.tensors import standardised, to_tensor
 
 _LAYERS = 5

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 
 _WINDOW = 7
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.evaluation.dataset import HOLE_AREAS, INDEX, VIEWS, Sample, Split, Truth, write_index
 from viewfill.evaluation.footage import Footage, find_footage
@@ -20,8 +19,9 @@ from viewfill.evaluation.protocol import Protocol
 from viewfill.evaluation.rooms import render_scene
 from viewfill.evaluation.silhouettes import Silhouettes, load_silhouettes, place_hole
 from viewfill.evaluation.two_views import TwoViews
+from viewfill.imaging.arrays import Array
 from viewfill.options import Progress
-from viewfill.outputs import make_folder
+from viewfill.runtime.outputs import make_folder
 
 _log = logging.getLogger("viewfill")
 _TEXTURE_PHOTOS = 300

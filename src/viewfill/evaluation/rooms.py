@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from viewfill.align.projection import homogeneous, pixel_grid, project
-from viewfill.arrays import Array, from_float, to_float
 from viewfill.evaluation.dataset import TRUTH_SIDE, Truth
-from viewfill.filters import resize
-from viewfill.kernels import kernel
+from viewfill.imaging.arrays import Array, from_float, to_float
+from viewfill.imaging.filters import resize
+from viewfill.imaging.projection import homogeneous, pixel_grid, project
+from viewfill.runtime.kernels import kernel
 
 _TILE = 128  # the side of one texture
 _MATERIALS = 12

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box, scaled, size_of
 from viewfill.errors import InputError
-from viewfill.filters import resize
 from viewfill.images import load_mask, load_picture
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box, scaled, size_of
+from viewfill.imaging.filters import resize
 
 Silhouettes: TypeAlias = Callable[[np.random.Generator], Mask]
 

@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import viewfill
-from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.evaluation.cases import SPLITS, Case, Job, read_rgb
 from viewfill.evaluation.findings import Column, Findings, Score, Table
 from viewfill.evaluation.metrics import psnr, ssim
 from viewfill.images import FORMATS, encode_preview, load_picture
+from viewfill.imaging.arrays import Array
 from viewfill.learned.extra import require_extra
 from viewfill.options import Options, Progress
 

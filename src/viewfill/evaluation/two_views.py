@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 
 from viewfill.align import Scene
+from viewfill.align.camera_pair import Placement, pair_up
 from viewfill.align.features import Matches
-from viewfill.align.projection import displace, pixel_grid, transform
-from viewfill.align.rig import Placement, rig_up
-from viewfill.align.site import BUDGETS
+from viewfill.align.hole_groups import BUDGETS
 from viewfill.align.stereo import measure
-from viewfill.arrays import Array
-from viewfill.boxes import Box
 from viewfill.evaluation.dataset import TRUTH_SIDE, Truth
-from viewfill.filters import resize
 from viewfill.images import Reference, load_picture
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import Box
+from viewfill.imaging.filters import resize
+from viewfill.imaging.projection import displace, pixel_grid, transform
 
 _CANVAS = (2 * TRUTH_SIDE, 2 * TRUTH_SIDE)
 
@@ -37,16 +37,18 @@ class TwoViews:
     def truth(self, index: int) -> Truth | None:
         """Stereo in the photo's frame, where the pair allows it."""
         view, matches = self._scene.view, self._matches[index]
-        photo_from_canvas = Box.of_size(view.size).frame_from_resized(_CANVAS)
-        host = Placement(view, photo_from_canvas, view.look_through(photo_from_canvas, _CANVAS))
+        photo_from_window = Box.of_size(view.size).frame_from_resized(_CANVAS)
+        target = Placement(view, photo_from_window, view.look_through(photo_from_window, _CANVAS))
         try:
-            rig = None if matches is None else rig_up(host, self._scene.frames[index][0], matches)
+            pair = None if matches is None else pair_up(target, self._scene.frames[index][0], matches)
         except cv2.error:  # OpenCV's robust estimators assert on some degenerate matches
-            rig = None
-        if rig is None:
+            pair = None
+        if pair is None:
             return None
-        found = measure(rig.swapped(), BUDGETS["best"].planes)
-        landing = transform(rig.plate.view_from_canvas, displace(rig.epipole, pixel_grid(_CANVAS), found.parallax))
+        found = measure(pair.swapped(), BUDGETS["best"].planes)
+        landing = transform(
+            pair.reference.view_from_window, displace(pair.epipole, pixel_grid(_CANVAS), found.parallax)
+        )
         values = np.dstack([-found.parallax, np.clip((2 * landing + 1) / view.size[0] - 1, -9, 9)]).astype(np.float32)
         weight = resize(found.weight, (TRUTH_SIDE, TRUTH_SIDE))
         means = resize(values * found.weight[..., None], (TRUTH_SIDE, TRUTH_SIDE)) / np.maximum(weight, 1e-6)[..., None]

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from viewfill.arrays import Array
 from viewfill.evaluation.cases import Job
 from viewfill.images import load_picture
+from viewfill.imaging.arrays import Array
 from viewfill.learned.depth import is_map, is_own
 from viewfill.learned.depth_models import load_backbone, load_head, load_model
 from viewfill.learned.method import Modules, fill

@@ -1,0 +1,1 @@
+"""For each pixel of the hole, the reference to believe, if any."""

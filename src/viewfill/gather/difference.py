@@ -3,48 +3,18 @@
 import cv2
 import numpy as np
 
-from viewfill.align.view import Sight
-from viewfill.arrays import Array, Mask
-from viewfill.blend.colour import fit_colour
-from viewfill.blend.membrane import membrane
-from viewfill.boxes import fitted
-from viewfill.filters import blur, cauchy, erode, local_mean, mean_square, resize, weighted
+from viewfill.align.view import WindowedView
 from viewfill.gather.palette import colour_bins, strangeness
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import blur, erode, local_mean, mean_square, weighted
+from viewfill.imaging.membrane import membrane
 
 
-def lit_like(sight: Sight, model: Sight) -> Sight:
-    """`sight` with the exposure and white balance of `model`."""
-    colour_map = fit_colour(sight.rgb, model.rgb, sight.valid & model.valid)
-    return Sight(cv2.transform(sight.rgb, colour_map * (1, 1, 1, 255)), sight.valid)
-
-
-def shaded_like(sight: Sight, model: Sight) -> Sight:
-    """`sight` with the light of `model`, also where that changes slowly across the picture."""
-    sight = lit_like(sight, model)
-    size = fitted(sight.size, 10e3)
-    ours, theirs = sight.resized(size), model.resized(size)
-    lack = theirs.rgb.astype(np.float32) - ours.rgb
-    weight = (ours.valid & theirs.valid) * cauchy(mean_square(lack), 15)
-    return Sight(cv2.add(sight.rgb, resize(local_mean(lack, weight, 8), sight.size), dtype=cv2.CV_8U), sight.valid)
-
-
-def agreement(photo: Sight, sight: Sight) -> float:
-    """The correlation of two pictures' local contrast. Near 0, they do not show the same place."""
-    size = fitted(photo.size, 20e3)
-    photo, sight = photo.resized(size), sight.resized(size)
-    shared = photo.valid & sight.valid
-    details = [(grey - local_mean(grey, shared, 4)) * shared for grey in (photo.grey, sight.grey)]
-    a, b = (detail / np.sqrt(local_mean(detail**2, shared, 4) + 25) for detail in details)
-    # Bare walls on both sides neither prove nor disprove anything, and pass.
-    bare = 0.01 * shared.sum() + 1
-    return float(((a * b).sum() + bare) / (np.sqrt((a * a).sum() * (b * b).sum()) + bare))
-
-
-def in_shadow(sight: Sight, model: Sight) -> Array:
-    """The colours of `sight`, dimmed wherever `model` is darker, as a shadow in `model` would dim them."""
-    shared = sight.valid & model.valid
-    light = (local_mean(model.grey, shared, 2) + 1) / (local_mean(sight.grey, shared, 2) + 1)
-    return weighted(sight.rgb, light.clip(0.3, 1)).astype(np.uint8)
+def in_shadow(image: WindowedView, model: WindowedView) -> Array:
+    """The colours of `image`, dimmed wherever `model` is darker, as a shadow in `model` would dim them."""
+    shared = image.valid & model.valid
+    light = (local_mean(model.grey, shared, 2) + 1) / (local_mean(image.grey, shared, 2) + 1)
+    return weighted(image.rgb, light.clip(0.3, 1)).astype(np.uint8)
 
 
 def excess(rgb: Array, other: Array, slack: int = 1) -> Array:
@@ -64,7 +34,7 @@ def mismatch(first: Array, second: Array) -> Array:
     return blur(0.7 * difference(first, second) + 0.3 * excess(first, second, 0), 1)
 
 
-def standing_out(rgb: Array, background: Sight) -> Array:
+def standing_out(rgb: Array, background: WindowedView) -> Array:
     """The log of how far each pixel is from the colour that the background nearest it suggests, in its variances."""
     colours, known = background.rgb.astype(np.float32), background.valid
     scatter = local_mean(mean_square(colours - local_mean(colours, known, 5)), known, 5)

@@ -3,26 +3,26 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box, scaled, size_of
-from viewfill.filters import blur, erode, local_mean, resize
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box, scaled, size_of
+from viewfill.imaging.filters import blur, erode, local_mean, resize
 
 _SEARCH_AREA = 500  # pixels that the thing covers in the coarse search
 _ZOOMS = (0.65, 0.8, 1.0, 1.25, 1.55)
 
 
-def locate(photo: Array, thing: Mask, plate: Array) -> Array | None:
-    """The affine map (2x3) from `photo` to `plate` under which the pattern of `thing` recurs, if it does."""
+def locate(photo: Array, thing: Mask, reference: Array) -> Array | None:
+    """The affine map (2x3) from `photo` to `reference` under which the pattern of `thing` recurs, if it does."""
     inner = erode(thing, 1)
     if inner.sum() < 60:
         return None
     shrink = min(np.sqrt(_SEARCH_AREA / inner.sum()), 0.5)
-    size = scaled(size_of(plate), shrink)
+    size = scaled(size_of(reference), shrink)
     box = Box.around(inner)
-    target = _pattern(resize(plate, size), np.ones(size[::-1], bool), 2)
+    target = _pattern(resize(reference, size), np.ones(size[::-1], bool), 2)
     margin = round(max(box.size) * shrink / 2)  # the thing may be partly out of the frame
     target = cv2.copyMakeBorder(target, *[margin] * 4, cv2.BORDER_CONSTANT)
-    plate_from_target = Box.of_size(size_of(plate)).frame_from_resized(size) @ _shift(-margin, -margin)
+    reference_from_target = Box.of_size(size_of(reference)).frame_from_resized(size) @ _shift(-margin, -margin)
     best, guess = 0.25, None
     for zoom in _ZOOMS:
         small = scaled(box.size, shrink * zoom)
@@ -32,11 +32,11 @@ def locate(photo: Array, thing: Mask, plate: Array) -> Array | None:
         template = _pattern(resize(photo[box.slices], small), covered, 2)
         _, peak, _, corner = cv2.minMaxLoc(cv2.matchTemplate(target, template, cv2.TM_CCORR))
         if (likeness := peak / covered.sum() * zoom**0.5) > best:
-            best, guess = likeness, plate_from_target @ _shift(*corner) @ box.resized_from_frame(small)
-    return None if guess is None else _refined(photo, inner, plate, guess, shrink)
+            best, guess = likeness, reference_from_target @ _shift(*corner) @ box.resized_from_frame(small)
+    return None if guess is None else _refined(photo, inner, reference, guess, shrink)
 
 
-def _refined(photo: Array, thing: Mask, plate: Array, guess: Array, shrink: float) -> Array | None:
+def _refined(photo: Array, thing: Mask, reference: Array, guess: Array, shrink: float) -> Array | None:
     """Gauss-Newton on the affine map, coarse to fine. Chance likenesses do not survive the fine scale."""
     box = Box.around(thing).grown(2) & Box.of_size(size_of(photo))
     inside = thing[box.slices]
@@ -51,7 +51,11 @@ def _refined(photo: Array, thing: Mask, plate: Array, guess: Array, shrink: floa
         wanted /= np.linalg.norm(wanted) + 1e-6
         for _ in range(5):
             moved = cv2.warpAffine(
-                plate, matrix, box.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
+                reference,
+                matrix,
+                box.size,
+                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REPLICATE,
             )
             band = _band(moved, inside, sigma)
             band /= np.linalg.norm(band[rows, columns]) + 1e-6

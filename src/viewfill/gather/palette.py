@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.filters import spread_counts
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import spread_counts
 
 _SHAPE = (12, 24, 24)  # lightness counts for less, because it changes most between views
 _TO_BINS = np.array([[12 / 256, 0, 0, -0.5], [0, 1 / 6, 0, 12 - 128 / 6], [0, 0, 1 / 6, 12 - 128 / 6]])

@@ -1,131 +1,91 @@
-"""Align the references that promise most at one site, and say why the others were left."""
+"""The aligned frames that may be copied from at one hole group, and why the others were left."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from viewfill.align import Scene
-from viewfill.align.relief import Relief, survey, triangulate, with_depth_prior
-from viewfill.align.scene import UNRELATED
-from viewfill.align.site import Site
-from viewfill.align.view import View
-from viewfill.align.warp import Warp, warp_onto
-from viewfill.arrays import Array
-from viewfill.gather.difference import agreement, lit_like
+from viewfill.align.depth_map import DepthMap
+from viewfill.align.driver import MISALIGNED, Alignment, align_in_batches
+from viewfill.align.hole_groups import HoleGroup
+from viewfill.align.photometry import lit_like
+from viewfill.align.warp import Warp
 from viewfill.gather.obstacles import find_obstacles
-from viewfill.gather.ranking import rank
 from viewfill.gather.trust import distrusted
-from viewfill.outcome import ReferenceFit
-from viewfill.threads import each
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.runtime.threads import each
 
-_MISALIGNED = "it does not line up with the photo round the hole"
-_MOST_BATCHES = 3
-_PARTNERS = 2  # how many other references each is triangulated against
-_RELATED = 0.25  # the least agreement of a view that shows the same place
 _COVERED = 0.97  # the share of the hole beyond which no more views are aligned
 
 
 @dataclass(frozen=True)
+class ReferenceFit:
+    """How one reference served."""
+
+    matches: int = 0  # features that it shares with the photo
+    geometry: str | None = None  # the model that aligned it, in words
+    rim_error: float | None = None  # its mean difference from the photo round the hole, in 8-bit levels
+    rejection: str | None = None  # why it gave no pixel, worded to follow "b.jpg was not used: "
+
+
+@dataclass(frozen=True)
 class Source:
-    """One frame of one reference, aligned at a site."""
+    """One frame of one reference, aligned at a group."""
 
     index: int  # of its reference
-    relief: Relief
+    depth_map: DepthMap
     warp: Warp
     rim_error: float  # its mean difference from the photo round the hole, in levels
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    index: int
-    view: View
-    matches: int = 0
-    relief: Relief | None = None
-    likeness: float = 0
-    rejection: str | None = None
-
-
 def find_sources(
-    scene: Scene, site: Site, depth: Array | None = None, tick: Callable[[], None] = lambda: None
+    scene: Scene, group: HoleGroup, depth: Array | None = None, tick: Callable[[], None] = lambda: None
 ) -> tuple[list[Source], list[ReferenceFit]]:
     """The aligned frames, and how each reference fared. `depth` is a guess at the first reference's inverse depth."""
-    waiting = _in_order(scene, site)
+
+    def obstructions(index: int, depth_map: DepthMap) -> Mask:
+        blocked, prefer = find_obstacles(depth_map, group.wide.hole), scene.references[index].prefer
+        return blocked if prefer is None else blocked & ~depth_map.pull(group.wide.mask(prefer))
+
     fits = [ReferenceFit(rejection="other references promised more")] * len(scene.references)
     sources: list[Source] = []
-    surveyed: list[_Candidate] = []
-    batch = site.budget.views
-    for start in range(0, min(len(waiting), _MOST_BATCHES * batch), batch):
+    matches = [0] * len(scene.references)
+    tick()
+    for batch in align_in_batches(scene, group, obstructions, depth):
         tick()
-        tried = each(partial(_survey, scene, site), waiting[start : start + batch])
-        fresh = [candidate for candidate in tried if candidate.relief]
-        surveyed = sorted(surveyed + fresh, key=lambda candidate: -candidate.likeness)
-        tick()
-        sources += each(partial(_align, scene, site, surveyed, depth), fresh)
-        for candidate in tried:
-            fits[candidate.index] = ReferenceFit(candidate.matches, rejection=candidate.rejection)
-        seen = np.any([source.warp.sight.valid for source in sources], 0)
-        if sources and (site.close.hole & seen).sum() >= _COVERED * site.close.hole.sum():
+        sources += each(lambda frame: _source(scene, group, frame), [frame for frame in batch if frame.warp])
+        for frame in batch:
+            fits[frame.index] = ReferenceFit(frame.matches, rejection=frame.rejection)
+            matches[frame.index] = max(matches[frame.index], frame.matches)
+        seen = np.any([source.warp.image.valid for source in sources], 0)
+        if sources and (group.close.hole & seen).sum() >= _COVERED * group.close.hole.sum():
             break
     for source in sorted(sources, key=lambda source: -source.rim_error):
-        fits[source.index] = _fit(site, source, max(c.matches for c in surveyed if c.index == source.index))
+        fits[source.index] = _fit(group, source, matches[source.index])
     return sources, fits
 
 
-def _in_order(scene: Scene, site: Site) -> list[_Candidate]:
-    candidates = [_Candidate(index, view) for index, frames in enumerate(scene.frames) for view in frames]
-    if len(candidates) <= site.budget.views:
-        return candidates
-    ranked = [candidates[i] for i in rank(site.view, [c.view for c in candidates], site.hole, site.box)]
-    asked_for = [reference.prefer is not None or reference.points is not None for reference in scene.references]
-    return sorted(ranked, key=lambda candidate: not asked_for[candidate.index])
+def _source(scene: Scene, group: HoleGroup, frame: Alignment) -> Source:
+    assert frame.warp and frame.depth_map
+    warp, window = frame.warp, group.close
+    shared = window.photo.valid & warp.image.valid
+    errors = np.abs(lit_like(warp.image, window.photo).grey - window.photo.grey)[shared]
+    if window.hole.any() and scene.references[frame.index].prefer is None:
+        warp = distrusted(window, warp)
+    return Source(frame.index, frame.depth_map, warp, float(errors.mean()) if len(errors) else 255.0)
 
 
-def _survey(scene: Scene, site: Site, candidate: _Candidate) -> _Candidate:
-    reference = scene.references[candidate.index]
-    matches = scene.matches(candidate.index, candidate.view, site.hole, site.budget.search)
-    relief = survey(site, candidate.view, matches) if matches else None
-    candidate = replace(candidate, matches=len(matches or ()))
-    if relief is None:
-        return replace(candidate, rejection=UNRELATED)
-    likeness = agreement(relief.photo, relief.rig.plate.sight)
-    if likeness < _RELATED and reference.points is None:
-        return replace(candidate, rejection=_MISALIGNED)
-    blocked = find_obstacles(relief, site.wide.hole)
-    if reference.prefer is not None:  # the user overrules us
-        blocked = blocked & ~relief.pull(site.wide.mask(reference.prefer))
-    return replace(candidate, relief=replace(relief, blocked=blocked), likeness=likeness)
-
-
-def _align(
-    scene: Scene, site: Site, surveyed: Sequence[_Candidate], depth: Array | None, candidate: _Candidate
-) -> Source:
-    assert candidate.relief
-    relief, canvas = candidate.relief, site.close
-    if canvas.hole.any():
-        others = [other.relief for other in surveyed if other.relief and other is not candidate]
-        relief = triangulate(site, relief, others[:_PARTNERS])
-    if depth is not None and candidate.view is scene.frames[0][0]:
-        relief = with_depth_prior(site, relief, depth)
-    warp = warp_onto(canvas, relief)
-    shared = canvas.photo.valid & warp.sight.valid
-    errors = np.abs(lit_like(warp.sight, canvas.photo).grey - canvas.photo.grey)[shared]
-    if canvas.hole.any() and scene.references[candidate.index].prefer is None:
-        warp = distrusted(canvas, warp)
-    return Source(candidate.index, relief, warp, float(errors.mean()) if len(errors) else 255.0)
-
-
-def _fit(site: Site, source: Source, matches: int) -> ReferenceFit:
-    warp, hole = source.warp, site.close.hole
+def _fit(group: HoleGroup, source: Source, matches: int) -> ReferenceFit:
+    warp, hole = source.warp, group.close.hole
     rejection = None
-    if hole.any() and not warp.sight.valid[hole].any():
+    if hole.any() and not warp.image.valid[hole].any():
         if not warp.visible.valid[hole].any():
             rejection = "it does not see that part of the scene"
         elif not warp.blocked[hole].any():
-            rejection = _MISALIGNED
-        elif source.relief.is_flat and source.rim_error < 2:
+            rejection = MISALIGNED
+        elif source.depth_map.is_flat and source.rim_error < 2:
             rejection = "it is a duplicate of the photo, with the same thing in the way"
         else:
             rejection = "the same part of the scene is hidden in it too"
-    return ReferenceFit(matches, source.relief.geometry, source.rim_error, rejection)
+    return ReferenceFit(matches, source.depth_map.geometry, source.rim_error, rejection)

@@ -10,10 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
-from viewfill.images.arrays import from_array
+from viewfill.images.in_memory import from_array
 from viewfill.images.picture import Picture
+from viewfill.imaging.arrays import Array
 from viewfill.options import check_size
 
 FRAMES = 8

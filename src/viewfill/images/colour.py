@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 import pyvips
 
-from viewfill.arrays import Array, from_float, to_float, white
 from viewfill.images.vips import to_array, to_vips
+from viewfill.imaging.arrays import Array, from_float, to_float, white
 
 _PROFILE_KINDS = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 

@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 import pyvips
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.images import colour, containers, png
-from viewfill.images.arrays import check_range
 from viewfill.images.containers import Content
 from viewfill.images.exif import Exif
 from viewfill.images.formats import AVIF, HEIC, JPEG, PNG, TIFF, WEBP, Format, identify, is_clip
+from viewfill.images.in_memory import check_range
 from viewfill.images.metadata import Metadata, described, iptc_from_photoshop
 from viewfill.images.picture import Picture
 from viewfill.images.vips import dots_per_inch, get_blob, to_array, upright
+from viewfill.imaging.arrays import Array
 from viewfill.options import check_size
 
 _LOADERS = {JPEG: "jpegload", PNG: "pngload", TIFF: "tiffload", WEBP: "webpload", AVIF: "heifload", HEIC: "heifload"}

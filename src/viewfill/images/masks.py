@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask, white
 from viewfill.errors import InputError
 from viewfill.images.colour import to_rgb8
 from viewfill.images.reading import PictureSource, load_picture, name_of
+from viewfill.imaging.arrays import Array, Mask, white
 from viewfill.options import HoleSide, check_size
 
 _ASPECT_TOLERANCE = 0.01

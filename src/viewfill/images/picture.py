@@ -9,9 +9,9 @@ from typing import Any
 
 import cv2
 
-from viewfill.arrays import Array, Mask
 from viewfill.images.colour import ColourSpace, convert, to_rgb8
 from viewfill.images.metadata import Metadata
+from viewfill.imaging.arrays import Array, Mask
 
 _FULL_FRAME_DIAGONAL = math.hypot(36, 24)  # millimetres
 

@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from viewfill.errors import InputError
-from viewfill.images.arrays import from_array, from_pil
 from viewfill.images.clips import choose_frames
 from viewfill.images.containers import is_whole_clip
 from viewfill.images.files import contents, open_picture
 from viewfill.images.formats import is_clip
+from viewfill.images.in_memory import from_array, from_pil
 from viewfill.images.picture import Picture
 
 PictureSource: TypeAlias = Any  # a path, a file's bytes, a PIL image, an array, or a Picture

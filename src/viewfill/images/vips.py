@@ -3,7 +3,7 @@
 import numpy as np
 import pyvips
 
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 
 # libvips would otherwise keep its last hundred operations alive, and whole photos with them.
 pyvips.cache_set_max(0)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyvips
 
-from viewfill.arrays import Array, white
 from viewfill.images import containers, png
 from viewfill.images.colour import SRGB, to_depth
 from viewfill.images.exif import HEADER
@@ -16,6 +15,7 @@ from viewfill.images.formats import AVIF, FORMATS, HEIC, JPEG, PNG, TIFF, WEBP, 
 from viewfill.images.metadata import Metadata, iptc_to_photoshop
 from viewfill.images.picture import Picture
 from viewfill.images.vips import set_blob, to_array, to_vips, with_dots_per_inch
+from viewfill.imaging.arrays import Array, white
 from viewfill.options import DEFAULT_QUALITY
 
 _JPEG_SEGMENT = 65500  # bytes

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from viewfill.arrays import Array, Mask, from_float, to_float
 from viewfill.images import Picture
+from viewfill.imaging.arrays import Array, Mask, from_float, to_float
 from viewfill.learned.extra import require_extra
 from viewfill.options import Options
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewfill.blend.membrane import membrane
-from viewfill.filters import blur, erode
+from viewfill.imaging.filters import blur, erode
+from viewfill.imaging.membrane import membrane
 from viewfill.learned.fitting import Warp
 from viewfill.learned.geometry import coarse_from_fine, grid, look, reproject, warped
 from viewfill.learned.networks.pose import surround_of

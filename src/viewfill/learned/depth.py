@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from viewfill.arrays import Array
-from viewfill.boxes import size_of
 from viewfill.errors import InputError
-from viewfill.filters import resize
 from viewfill.images import FORMATS, Picture, load_picture, name_of
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import size_of
+from viewfill.imaging.filters import resize
 from viewfill.learned.extra import require_extra
 
 _MAP_SUFFIXES = {".npy", *(suffix for kind in FORMATS for suffix in kind.suffixes)}

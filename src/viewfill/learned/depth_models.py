@@ -9,9 +9,9 @@ import torch
 import transformers
 from torch import Tensor
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
-from viewfill.filters import resize
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.filters import resize
 from viewfill.learned.stored import SHIPPED
 from viewfill.learned.tensors import has_fast_bfloat16, standardised, to_tensor
 from viewfill.learned.weights import Network, find_network, load_network

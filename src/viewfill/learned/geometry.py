@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from viewfill.align.projection import project
+from viewfill.imaging.projection import project
 
 PAPER_FOCAL = 750 / 512  # as a share of the long side
 _BEHIND = 9.0  # where points behind the reference's camera land: far outside its frame

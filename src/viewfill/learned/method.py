@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import torch
 
-from viewfill.align.projection import pixel_grid
-from viewfill.align.sampling import sample
-from viewfill.arrays import Array, Mask, from_float, to_float, white
-from viewfill.boxes import Box
 from viewfill.images import Picture
+from viewfill.imaging.arrays import Array, Mask, from_float, to_float, white
+from viewfill.imaging.boxes import Box
+from viewfill.imaging.projection import pixel_grid
+from viewfill.imaging.sampling import sample
 from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
 from viewfill.learned.pair import Pair, make_pair
 from viewfill.learned.refinement import context_of, pasted, refined

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewfill.arrays import Mask, from_float, to_float, white
-from viewfill.filters import resize
 from viewfill.images import Picture, load_picture
+from viewfill.imaging.arrays import Mask, from_float, to_float, white
+from viewfill.imaging.filters import resize
 from viewfill.learned.depth import estimate_depth, is_map
 from viewfill.learned.geometry import lens
 from viewfill.learned.refinement import WORKING_SIDE, smoothly_filled

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import scaled
-from viewfill.filters import blur, erode, gradients, local_mean
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import scaled
+from viewfill.imaging.filters import blur, erode, gradients, local_mean
 from viewfill.learned.fitting import Warp, gauss_newton_step, linearised
 from viewfill.learned.geometry import grid, in_frame, look
 from viewfill.learned.tensors import resized, resized_mask, to_array, to_tensor

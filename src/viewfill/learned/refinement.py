@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask, to_float
-from viewfill.blend.membrane import membrane
-from viewfill.boxes import Box, scaled, size_of
-from viewfill.filters import blur, cauchy, resize
 from viewfill.images import to_rgb8
+from viewfill.imaging.arrays import Array, Mask, to_float
+from viewfill.imaging.boxes import Box, scaled, size_of
+from viewfill.imaging.filters import blur, cauchy, resize
+from viewfill.imaging.membrane import membrane
 from viewfill.learned.latent import STRIDE, latent_shape
 
 WORKING_SIDE = 512

@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
+from viewfill.imaging.arrays import Array
 from viewfill.options import Options
 
 FORMAT = "1"

@@ -11,11 +11,11 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
+from viewfill.imaging.arrays import Array
 from viewfill.learned.networks import DepthHead, InpaintNet, Pose2DNet, Pose3DNet
 from viewfill.learned.stored import FORMAT, OnnxNetwork, settings_in
-from viewfill.outputs import write_file
+from viewfill.runtime.outputs import write_file
 
 NETWORKS: dict[str, Any] = {"depth": DepthHead, "pose3d": Pose3DNet, "pose2d": Pose2DNet, "inpaint": InpaintNet}
 

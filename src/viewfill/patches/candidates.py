@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 from viewfill.patches.lattice import Lattice
 from viewfill.patches.matching import FORBIDDEN, search
 from viewfill.patches.mosaic import Mosaic

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box
 from viewfill.patches.job import Job, Report, rim_of, share_of
 from viewfill.patches.recipe import PHOTO, PREVIEW
 from viewfill.patches.synthesis import synthesise

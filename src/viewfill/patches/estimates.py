@@ -5,8 +5,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box
 from viewfill.patches.guess import first_guess
 from viewfill.patches.job import rim_of
 from viewfill.patches.mosaic import Mosaic

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.filters import distance_to
-from viewfill.kernels import kernel
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import distance_to
+from viewfill.runtime.kernels import kernel
 
 _FEWEST_LINES, _MOST_LINES = 8, 48  # through each pixel: the deeper the hole, the finer the angles must be
 _FLAT = 1e-6  # squared gradients below this are noise, and point nowhere

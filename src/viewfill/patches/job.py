@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from viewfill.arrays import Array, Mask
-from viewfill.filters import dilate
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import dilate
 
 Report: TypeAlias = Callable[[float], None]  # takes the fraction done, and may raise to cancel
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box
 
 
 @dataclass(frozen=True)

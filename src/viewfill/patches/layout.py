@@ -6,7 +6,7 @@ patches are drawn towards it gently enough to fall into step with their neighbou
 
 import numpy as np
 
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 
 _SPACING = 0.88  # between copies, as a share of the sample's size
 _SCATTER = 0.2  # how far a copy strays from its place in the rows, as a share of the spacing

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.kernels import INDEX, kernel
+from viewfill.imaging.arrays import Array, Mask
 from viewfill.patches.lattice import Lattice, patches_at
 from viewfill.patches.recipe import Recipe
 from viewfill.patches.seams import quilt
+from viewfill.runtime.kernels import INDEX, kernel
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from viewfill import mrf
-from viewfill.arrays import Array
-from viewfill.filters import distance_to
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.filters import distance_to
 from viewfill.patches import candidates, estimates, potentials
 from viewfill.patches.job import Report
 from viewfill.patches.mosaic import Mosaic

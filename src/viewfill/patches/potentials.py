@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewfill import mrf
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 from viewfill.patches.lattice import patches_at
 from viewfill.patches.matching import overlap_costs
 from viewfill.patches.pyramid import Level

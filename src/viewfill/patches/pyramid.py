@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
+from viewfill.imaging.arrays import Array, Mask
 from viewfill.patches.job import Job
 from viewfill.patches.lattice import Lattice
 from viewfill.patches.working_copy import masked

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask, from_float, to_float
-from viewfill.blend.membrane import membrane
-from viewfill.filters import blur, distance_to
+from viewfill.imaging.arrays import Array, Mask, from_float, to_float
+from viewfill.imaging.filters import blur, distance_to
+from viewfill.imaging.membrane import membrane
 from viewfill.patches.job import Job, rim_of
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.recipe import Recipe

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from viewfill.arrays import Mask
+from viewfill.imaging.arrays import Mask
 from viewfill.patches.recipe import Recipe
 
 _COARSE_GAP, _FINE_GAP, _THIN_GAP = 2, 4, 3

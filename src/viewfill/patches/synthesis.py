@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 from viewfill.patches import estimates, pyramid, rendering, scales, working_copy
 from viewfill.patches.job import Job, Report
 from viewfill.patches.multiscale import Chooser

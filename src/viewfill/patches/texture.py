@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask, to_float
-from viewfill.boxes import Box, size_of
 from viewfill.errors import InputError
+from viewfill.imaging.arrays import Array, Mask, to_float
+from viewfill.imaging.boxes import Box, size_of
 from viewfill.patches import tiling
 from viewfill.patches.job import Job, Report, share_of
 from viewfill.patches.layout import Layout

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask, to_float
+from viewfill.imaging.arrays import Array, Mask, to_float
 
 _JOIN = 1.5  # how many patches are filled afresh on each side of an edge
 

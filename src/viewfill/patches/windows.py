@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box, size_of
-from viewfill.filters import distance_to
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box, size_of
+from viewfill.imaging.filters import distance_to
 
 _BLOCK = 16  # the hole is surveyed in blocks of this many pixels a side
 _LONGEST = 48  # blocks: a part no longer than this stays whole,

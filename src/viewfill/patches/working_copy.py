@@ -5,8 +5,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask, to_float
-from viewfill.filters import resize
+from viewfill.imaging.arrays import Array, Mask, to_float
+from viewfill.imaging.filters import resize
 from viewfill.patches.job import Job
 
 _BAND = 64  # reduced rows made at a time

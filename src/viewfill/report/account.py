@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from viewfill import __version__
-from viewfill.arrays import Mask
 from viewfill.images import Picture, Reference
-from viewfill.outcome import KEPT, SYNTHESISED, Outcome
+from viewfill.imaging.arrays import Mask
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
 
 Report: TypeAlias = dict[str, Any]
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box, size_of
 from viewfill.images import Picture, load_picture
-from viewfill.outcome import KEPT, SYNTHESISED
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box, size_of
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED
 
 if TYPE_CHECKING:
     from viewfill.result import Result

@@ -8,7 +8,7 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from viewfill.images import Picture, encode_preview
-from viewfill.outcome import SYNTHESISED
+from viewfill.pipeline.outcome import SYNTHESISED
 from viewfill.report.account import Report, percent
 from viewfill.report.figures import LONGEST_SIDE, figures, source_colour
 

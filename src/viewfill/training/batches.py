@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from viewfill.arrays import Array
+from viewfill.imaging.arrays import Array
 from viewfill.training.stage import Batch, Example
 
 

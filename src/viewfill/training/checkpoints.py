@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from viewfill.errors import InputError
-from viewfill.outputs import write_file
+from viewfill.runtime.outputs import write_file
 
 FORMAT = "1"
 

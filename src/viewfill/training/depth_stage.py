@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.evaluation.dataset import Sample
+from viewfill.imaging.arrays import Array
 from viewfill.learned.depth_models import backbone_tokens, load_backbone
 from viewfill.learned.networks import DepthHead
 from viewfill.training.augmentation import Crops, exposed, levels, mirrors, moved_holes, recoloured, spread

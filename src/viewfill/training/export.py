@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 
 from viewfill.evaluation.rooms import render_scene
-from viewfill.filters import resize
+from viewfill.imaging.filters import resize
 from viewfill.learned.geometry import lens
 from viewfill.learned.latent import STRIDE
 from viewfill.learned.networks.inpaint import sample_latent
 from viewfill.learned.tensors import to_tensor
 from viewfill.learned.weights import load_module, load_onnx, metadata
-from viewfill.outputs import write_file
+from viewfill.runtime.outputs import write_file
 
 _TOLERANCE = 5e-3
 

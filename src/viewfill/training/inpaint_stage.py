@@ -9,10 +9,10 @@ from torch.func import functional_call
 from torch.nn import functional
 
 import viewfill
-from viewfill.arrays import Array, from_float
-from viewfill.boxes import Box
 from viewfill.evaluation.dataset import HOLE_AREAS, Sample
 from viewfill.images import load_picture
+from viewfill.imaging.arrays import Array, from_float
+from viewfill.imaging.boxes import Box
 from viewfill.learned.method import Modules, fill
 from viewfill.learned.networks import InpaintNet
 from viewfill.learned.networks.inpaint import sample_latent

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from viewfill.arrays import Array
 from viewfill.evaluation.dataset import Sample
+from viewfill.imaging.arrays import Array
 from viewfill.learned.geometry import PAPER_FOCAL
 from viewfill.training.augmentation import Crops, exposed, levels, mirrors, moved_holes, recoloured
 from viewfill.training.stage import Batch, Run

@@ -12,7 +12,7 @@ from viewfill.evaluation.dataset import read_samples
 from viewfill.learned.depth import is_map, is_own
 from viewfill.learned.tensors import has_fast_bfloat16
 from viewfill.learned.weights import save_module
-from viewfill.outputs import make_folder
+from viewfill.runtime.outputs import make_folder
 from viewfill.training.depth_stage import depth_stage
 from viewfill.training.export import export_onnx
 from viewfill.training.inpaint_stage import inpaint_stage

@@ -10,10 +10,10 @@ import numpy as np
 import safetensors.numpy
 from torch import Tensor, nn
 
-from viewfill.arrays import Array
 from viewfill.evaluation.dataset import Sample
+from viewfill.imaging.arrays import Array
 from viewfill.learned.weights import find_network
-from viewfill.outputs import write_file
+from viewfill.runtime.outputs import write_file
 from viewfill.training.presets import Preset
 
 Batch: TypeAlias = dict[str, Tensor]

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewfill.arrays import Array, Mask
 from viewfill.evaluation.dataset import HOLE_AREAS, TRUTH_SIDE, Sample
-from viewfill.filters import resize
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import resize
 from viewfill.learned.depth import is_own
 from viewfill.learned.depth_models import backbone_tokens, find_head, run_pretrained
 from viewfill.learned.tensors import resized

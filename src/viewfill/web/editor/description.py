@@ -3,7 +3,7 @@
 from typing import Any
 
 from viewfill.options import FEWEST_POINTS
-from viewfill.outcome import SYNTHESISED
+from viewfill.pipeline.outcome import SYNTHESISED
 from viewfill.web.editor.project import Project
 from viewfill.web.editor.state import Sheet, State
 from viewfill.web.editor.tiles import TILE_SIDE, colour_of

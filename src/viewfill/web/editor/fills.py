@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box
-from viewfill.outcome import KEPT, SYNTHESISED
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED
 from viewfill.report import percent
 from viewfill.result import Result
 from viewfill.web.editor.marks import Mark

@@ -7,8 +7,8 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from viewfill.arrays import Array, Mask
-from viewfill.boxes import Box
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box
 
 _SUBPIXEL_BITS = 4
 _MOST_OUTLINE_POINTS = 20_000

@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from viewfill.arrays import Array
-from viewfill.boxes import Box
 from viewfill.errors import InputError
 from viewfill.gather.strangers import is_a_crowd
 from viewfill.images import load_frames, load_hole, load_picture
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import Box
 from viewfill.options import MAX_REFERENCES, Options
-from viewfill.outcome import KEPT, SYNTHESISED, Outcome
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
 from viewfill.result import Result
 from viewfill.web.editor.fills import sources_after
 from viewfill.web.editor.marks import Mark, Region, painted, separate

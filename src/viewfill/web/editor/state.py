@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from viewfill.arrays import Array
 from viewfill.errors import InputError
 from viewfill.images import Picture, encode_preview
 from viewfill.images.formats import is_clip
+from viewfill.imaging.arrays import Array
 from viewfill.options import FEWEST_POINTS
 from viewfill.web.editor.fills import Fill
 from viewfill.web.editor.marks import Mark, Region

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from fastapi import Response
 
-from viewfill.boxes import Box
 from viewfill.images import Format, Picture, encode, encode_preview, load_picture
 from viewfill.images.formats import JPEG, PNG
-from viewfill.outcome import KEPT, SYNTHESISED
+from viewfill.imaging.boxes import Box
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED
 from viewfill.report.figures import source_colour
 from viewfill.web.editor.fills import Fill, pixels_after, sources_after
 from viewfill.web.problems import Refusal

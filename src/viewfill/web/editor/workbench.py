@@ -4,13 +4,14 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from viewfill import api, finding, holes
+from viewfill import api
 from viewfill.align import Scene
-from viewfill.arrays import Mask
-from viewfill.boxes import Box
 from viewfill.errors import InputError
 from viewfill.images import Picture, Reference, load_frames
+from viewfill.imaging.arrays import Mask
+from viewfill.imaging.boxes import Box
 from viewfill.options import Options
+from viewfill.pipeline import finding, holes
 from viewfill.web.editor.fills import Fill, pixels_after
 from viewfill.web.editor.marks import Mark, painted
 from viewfill.web.editor.state import Sheet, State, Upload

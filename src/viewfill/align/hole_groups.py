@@ -1,0 +1,117 @@
+"""A part of the photo to work on: some of the hole, and the windows round it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from viewfill.align.scene import QUICK, THOROUGH, Search
+from viewfill.align.view import View, WindowedView
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box, fitted, size_of
+from viewfill.imaging.projection import pixel_grid, transform
+from viewfill.imaging.sampling import sample
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much work to spend on a group. Areas are in pixels."""
+
+    tracking_area: float
+    depth_area: float
+    close_area: float
+    planes: int  # the most that stereo tries
+    superpixel_side: int
+    rounds: int  # of fitting the surface
+    views: int  # how many to align at a time
+    search: Search = THOROUGH
+
+
+BUDGETS = {
+    "best": Budget(260e3, 70e3, 300e3, planes=80, superpixel_side=11, rounds=10, views=4),
+    "fast": Budget(25e3, 7e3, 20e3, planes=16, superpixel_side=8, rounds=3, views=1, search=QUICK),
+}
+# For jobs that compare the whole of the photo with its references.
+WHOLE_PICTURE = {
+    "best": Budget(500e3, 160e3, 450e3, planes=96, superpixel_side=9, rounds=6, views=4),
+    "fast": Budget(200e3, 60e3, 200e3, planes=64, superpixel_side=9, rounds=3, views=2),
+}
+
+
+@dataclass(frozen=True)
+class Window:
+    """A box of the photo at a working size."""
+
+    box: Box
+    photo: WindowedView  # not valid in the hole
+    hole: Mask
+
+    @classmethod
+    def over(cls, view: View, hole: Mask, box: Box, most_pixels: float) -> "Window":
+        size = fitted(box.size, most_pixels)
+        positions = transform(box.frame_from_resized(size), pixel_grid(size))
+        covered = sample(hole, positions)
+        return cls(box, view.look(positions).without(covered), covered)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.photo.size
+
+    @property
+    def photo_from_window(self) -> Array:
+        return self.box.frame_from_resized(self.size)
+
+    def mask(self, mask: Mask) -> Mask:
+        """A mask of the photo, on this window."""
+        return sample(mask, transform(self.photo_from_window, pixel_grid(self.size)))
+
+
+@dataclass(frozen=True)
+class HoleGroup:
+    """The part of `hole` inside `box`. Depth is measured on the wide window; the fit is finished on the close one."""
+
+    view: View
+    hole: Mask
+    box: Box
+    budget: Budget
+
+    @classmethod
+    def whole(cls, view: View, hole: Mask | None, budget: Budget) -> "HoleGroup":
+        return cls(view, np.zeros(view.size[::-1], bool) if hole is None else hole, Box.of_size(view.size), budget)
+
+    @cached_property
+    def wide(self) -> Window:
+        margin = _margin(self.box, self.view.size)
+        # Reach past the frame beside a hole on its edge, where parallax can carry what belongs in the hole.
+        limit = Box.of_size(self.view.size) | self.box.grown(margin / 2)
+        return Window.over(self.view, self.hole, self.box.grown(margin) & limit, self.budget.tracking_area)
+
+    @cached_property
+    def close(self) -> Window:
+        ring = max(0.05 * max(self.view.size), 12)
+        box = self.box.grown(ring) & Box.of_size(self.view.size)
+        return Window.over(self.view, self.hole, box, self.budget.close_area)
+
+
+def hole_groups(view: View, hole: Mask, budget: Budget) -> list[HoleGroup]:
+    """Split a hole into groups far enough apart to be aligned separately. Their boxes do not overlap."""
+    whole = Box.around(hole)
+    step = max(max(whole.size) // 256, 1)
+    coarse = cv2.dilate(hole[whole.slices].view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[
+        ::step, ::step
+    ]
+    _, _, parts, _ = cv2.connectedComponentsWithStats(coarse)
+    boxes: list[Box] = []
+    for x, y, width, height in (parts[1:, :4] * step + (whole.left, whole.top, 0, 0)).tolist():
+        box = Box(x, y, x + width, y + height) & whole
+        while near := [other for other in boxes if (other & box.grown(_margin(box, size_of(hole)))).area]:
+            boxes = [other for other in boxes if other not in near]
+            for other in near:
+                box |= other
+        boxes.append(box)
+    return [HoleGroup(view, hole, box, budget) for box in boxes]
+
+
+def _margin(box: Box, size: tuple[int, int]) -> float:
+    return max(0.12 * max(size), 0.22 * max(box.size))

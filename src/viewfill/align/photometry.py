@@ -1,0 +1,39 @@
+"""Compare aligned pictures whose light differs."""
+
+import cv2
+import numpy as np
+
+from viewfill.align.view import WindowedView
+from viewfill.imaging.boxes import fitted
+from viewfill.imaging.colour import fit_colour
+from viewfill.imaging.filters import cauchy, local_mean, mean_square, resize
+
+
+def lit_like(image: WindowedView, model: WindowedView) -> WindowedView:
+    """`image` with the exposure and white balance of `model`."""
+    colour_map = fit_colour(image.rgb, model.rgb, image.valid & model.valid)
+    return WindowedView(cv2.transform(image.rgb, colour_map * (1, 1, 1, 255)), image.valid)
+
+
+def shaded_like(image: WindowedView, model: WindowedView) -> WindowedView:
+    """`image` with the light of `model`, also where that changes slowly across the picture."""
+    image = lit_like(image, model)
+    size = fitted(image.size, 10e3)
+    ours, theirs = image.resized(size), model.resized(size)
+    lack = theirs.rgb.astype(np.float32) - ours.rgb
+    weight = (ours.valid & theirs.valid) * cauchy(mean_square(lack), 15)
+    return WindowedView(
+        cv2.add(image.rgb, resize(local_mean(lack, weight, 8), image.size), dtype=cv2.CV_8U), image.valid
+    )
+
+
+def agreement(photo: WindowedView, image: WindowedView) -> float:
+    """The correlation of two pictures' local contrast. Near 0, they do not show the same place."""
+    size = fitted(photo.size, 20e3)
+    photo, image = photo.resized(size), image.resized(size)
+    shared = photo.valid & image.valid
+    details = [(grey - local_mean(grey, shared, 4)) * shared for grey in (photo.grey, image.grey)]
+    a, b = (detail / np.sqrt(local_mean(detail**2, shared, 4) + 25) for detail in details)
+    # Bare walls on both sides neither prove nor disprove anything, and pass.
+    bare = 0.01 * shared.sum() + 1
+    return float(((a * b).sum() + bare) / (np.sqrt((a * a).sum() * (b * b).sum()) + bare))

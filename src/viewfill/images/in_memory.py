@@ -1,0 +1,80 @@
+"""Pictures that are already in memory: NumPy arrays and PIL images."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewfill.errors import InputError
+from viewfill.images.colour import ColourSpace
+from viewfill.images.metadata import described
+from viewfill.images.picture import Picture
+from viewfill.images.vips import to_array, to_vips, upright
+from viewfill.imaging.arrays import Array
+from viewfill.options import check_size
+
+_TYPES = (np.uint8, np.uint16, np.float32, np.float64)
+_OVERSHOOT = 0.5  # resampling rings a little beyond 0 and 1
+
+
+def from_array(array: Array, name: str) -> Picture:
+    """HxW or HxWx{1,2,3,4}: grey or RGB, then alpha. The array is shared where it can be, and never written."""
+    if array.ndim not in (2, 3) or array.shape[2:] > (4,) or array.size == 0:
+        raise InputError(f"{name}: an array of shape {array.shape} is no picture. Give HxW, or HxWxC with C up to 4.")
+    if array.dtype.type not in _TYPES:
+        raise InputError(f"{name}: its type is {array.dtype}. Give uint8, uint16, or float32 or float64 from 0 to 1.")
+    check_size(name, (array.shape[1], array.shape[0]))
+    pixels = _plain(array, name)
+    space = ColourSpace(3 if pixels.shape[2] >= 3 else 1)
+    return Picture.of(pixels, name, space, channel_axis=array.ndim == 3)
+
+
+def from_pil(image: Any, name: str) -> Picture:
+    """A PIL image, turned upright, with its profile and metadata."""
+    check_size(name, image.size)
+    if 0 in image.size:
+        raise InputError(f"{name}: the picture has no pixels.")
+    try:
+        image.load()
+        converted = image.convert(_working_mode(image))
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"{name}: cannot be decoded ({error}). Open it again, as grey, RGB or CMYK.") from error
+    array = np.array(converted)
+    if converted.mode == "I":
+        array = array.clip(0, 65535).astype(np.uint16)
+    pixels = _plain(array, name)
+    xmp = image.info.get("xmp")
+    space, metadata = described(
+        4 if converted.mode == "CMYK" else 3 if pixels.shape[2] >= 3 else 1,
+        profile=image.info.get("icc_profile"),
+        exif=image.info.get("exif"),
+        xmp=xmp.encode() if isinstance(xmp, str) else xmp,
+        lossless=image.format in (None, "PNG", "TIFF", "BMP", "GIF"),
+    )
+    if metadata.exif and metadata.exif.orientation > 1:
+        pixels = to_array(upright(to_vips(pixels, space.channels), metadata.exif.orientation))
+    path = Path(name) if getattr(image, "filename", None) == name else None
+    return Picture.of(pixels, name, space, metadata, path)
+
+
+def check_range(pixels: Array, name: str) -> Array:
+    """Refuse floats that are not brightness from 0 to 1."""
+    if pixels.dtype.kind == "f" and not -_OVERSHOOT <= pixels.min() <= pixels.max() <= 1 + _OVERSHOOT:
+        raise InputError(
+            f"{name}: its values run from {pixels.min():g} to {pixels.max():g}. Give finite floats from 0 to 1."
+        )
+    return pixels
+
+
+def _plain(array: Array, name: str) -> Array:
+    # Numba compiles anew for read-only or strided arrays, and OpenCV refuses the other byte order.
+    plain = np.require(array, array.dtype.type, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
+    return check_range(plain.reshape(*array.shape[:2], -1), name)
+
+
+def _working_mode(image: Any) -> str:
+    if image.mode in ("CMYK", "F"):
+        return image.mode
+    if image.mode.startswith("I"):
+        return "I"
+    return ("L" if image.mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data

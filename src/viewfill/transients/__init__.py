@@ -1,0 +1,1 @@
+"""What `clean` removes: passers-by and their shadows, and who stays."""
