@@ -30,6 +30,9 @@ class Result:
         mask: bool HxW: the pixels that were filled.
         source: int8 HxW: 0 kept, k from the k-th reference (counting from 1), -1 synthesised.
         confidence: 0 to 1: how likely it is that the fill shows what was really there.
+        regions: Each separate fill: its `box` (x, y, width, height), its `kind` if it was recognised, its `confidence`
+            and its `synthesised_percent`.
+        things: What `clean` found in the photo, and whether each was passing.
         report: What `--report` writes, as plain data.
     """
 
@@ -48,6 +51,8 @@ class Result:
         self.mask = mask
         self.source = _as_the_caller_counts(outcome.source, references)
         self.confidence = float(outcome.confidence)
+        self.regions = outcome.regions
+        self.things = outcome.things
         self.report = report.describe(job, photo, references, outcome, mask, seconds)
 
         self.photo = photo  # before the job
