@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from viewfill import InputError
-from viewfill.options import Options, read_size
+from viewfill.options import Options, read_keep, read_size
 
 each = pytest.mark.parametrize
 
@@ -23,6 +23,11 @@ def test_a_typo_is_refused_with_the_likely_name():
         ("method", None, "auto"),
         ("box", (1, 2, 3, 4), ((1, 2, 3, 4),)),
         ("box", ["1, 2, 3, 4", np.array([5, 6, 7, 8])], ((1, 2, 3, 4), (5, 6, 7, 8))),
+        ("click", "3, 4", ((3, 4),)),
+        ("click", [(3.2, 4.7), np.array([5, 6])], ((3, 5), (5, 6))),
+        ("kind", "person", ("person",)),
+        ("kind", ["animal", "vehicle"], ("animal", "vehicle")),
+        ("recognise", "no", False),
         ("mask_color", "#f80", ((255, 136, 0),)),
         ("mask_color", ["00ff00", (1, 2, 3)], ((0, 255, 0), (1, 2, 3))),
         ("avoid", "a.png", ((None, "a.png"),)),
@@ -50,6 +55,10 @@ def test_values_are_held_in_one_form(name, given, held):
         ("box", "1,2,3"),
         ("box", (1, 2, 0, 4)),
         ("box", 7),
+        ("click", "1,2,3"),
+        ("click", "nan,inf"),
+        ("kind", "people"),
+        ("models", 3),
         ("mask_color", "red"),
         ("mask_color", (0, 0, 256)),
     ],
@@ -57,6 +66,27 @@ def test_values_are_held_in_one_form(name, given, held):
 def test_bad_values_are_refused_by_name(name, value):
     with pytest.raises(InputError, match=f"{name} must be"):
         Options.from_keywords({name: value})
+
+
+@each(
+    "keep, points, masks",
+    [
+        (None, (), ()),
+        ("keep.png", (), ("keep.png",)),
+        ("3,4.png", (), ("3,4.png",)),
+        ("3,4", ((3, 4),), ()),
+        ((3, 4), ((3, 4),), ()),
+        (np.array([3, 4]), ((3, 4),), ()),
+        (["keep.png", "3, 4", [5, 6]], ((3, 4), (5, 6)), ("keep.png",)),
+    ],
+)
+def test_keep_is_sorted_into_points_and_masks(keep, points, masks):
+    assert read_keep(keep) == (points, masks)
+
+
+def test_a_malformed_point_to_keep_is_not_taken_for_a_file():
+    with pytest.raises(InputError, match="keep must be a point"):
+        read_keep("1,2,3")
 
 
 def test_growth_follows_the_long_side():

@@ -21,6 +21,8 @@ GUIDES = "avoid", "prefer", "points"  # the options that hold (reference, value)
 Method: TypeAlias = Literal["auto", "3dfill", "patches"]
 Effort: TypeAlias = Literal["best", "fast"]
 HoleSide: TypeAlias = Literal["white", "black", "opaque", "transparent"]
+Kind: TypeAlias = Literal["person", "vehicle", "animal"]
+Point: TypeAlias = tuple[int, int]
 Progress: TypeAlias = Callable[[str, float], None]
 
 
@@ -38,15 +40,18 @@ class Options:
         refine: Touch up the fill with a small network, which brings it nearer the truth on average but softens it.
         focal: The photo's focal length in pixels. By default, from its EXIF.
         weights: The folder of the trained networks.
+        recognise: Recognise things, so as not to copy them. Off, a job goes by geometry alone and downloads nothing.
+        models: A folder that holds the recognition models. By default they are downloaded on first use.
         progress: Called with the step's name and the fraction done. It may raise to cancel the job.
         hole: Which part of the mask is the hole. By default, the bright or the opaque part.
         box: Rectangles (x, y, width, height) to add to the hole.
+        click: Points (x, y). The whole thing at each is added to the hole.
+        kind: "person", "vehicle" or "animal". Everything of these kinds is added to the hole.
         mask_color: Colours, as "#rrggbb" or (r, g, b), whose pixels are added to the hole.
         color_tolerance: How far from `mask_color` a pixel may be, in 8-bit levels. By default 0, or 48 in a lossy file.
         grow: Pixels to widen the hole by. By default 0.25% of the long side, at least 2.
         with_shadow: Extend the hole over the thing's shadow and reflection.
-        crowded: The references hold passers-by too: copy nothing that looks foreign to the hole's surroundings,
-            unless two of them show it. `clean` turns it on when it finds three or more.
+        crowded: Be warier of what the references show. Recognised people are kept out without it.
         avoid: Masks of pixels never to copy from: of the photo, or as {reference: mask}.
         prefer: {reference: mask of the photo} where that reference is to be used.
         points: {reference: rows of (photo x, y, reference x, y)}, matches placed by hand.
@@ -64,10 +69,14 @@ class Options:
     refine: bool = False
     focal: float | None = None
     weights: str | os.PathLike[str] | None = None
+    recognise: bool = True
+    models: str | os.PathLike[str] | None = None
     progress: Progress | None = None
 
     hole: HoleSide | None = None
     box: tuple[tuple[int, int, int, int], ...] = ()
+    click: tuple[Point, ...] = ()
+    kind: tuple[Kind, ...] = ()
     mask_color: tuple[tuple[int, int, int], ...] = ()
     color_tolerance: int | None = None
     grow: int | None = None
@@ -103,8 +112,12 @@ class Options:
         return cls(**keywords)
 
     def refuse_hole(self, job: str) -> Self:
-        """For a job that decides for itself what to fill, and would otherwise ignore these."""
-        for name in "box", "mask_color", "with_shadow":
+        """Refuse the ways of giving a hole that this job would ignore. `clean` adds them to what it finds."""
+        if job == "clean":
+            if self.with_shadow:
+                raise InputError("with_shadow does not apply to clean, which removes shadows anyway. Leave it out.")
+            return self
+        for name in "box", "click", "kind", "mask_color", "with_shadow":
             if getattr(self, name):
                 raise InputError(f"{name} does not apply to {job}, which takes no hole. Use fill.")
         if job == "texture" and (guides := [name for name in GUIDES if getattr(self, name)]):
@@ -122,7 +135,8 @@ class Options:
             for name in GUIDES
         }
         is_file = isinstance(self.depth, str | os.PathLike) and os.path.lexists(path(self.depth))  # not a model's name
-        return replace(self, **changes, weights=path(self.weights), depth=path(self.depth) if is_file else self.depth)
+        changes |= {"weights": path(self.weights), "models": path(self.models)}
+        return replace(self, **changes, depth=path(self.depth) if is_file else self.depth)
 
     def report(self, step: str, fraction: float) -> None:
         if self.progress:
@@ -161,6 +175,14 @@ def read_switch(name: str, value: Any) -> bool:
 def read_size(size: Any) -> tuple[int, int]:
     """A picture's (width, height), from a pair or from "WxH"."""
     return _read("size", size, _size)
+
+
+def read_keep(keep: Any) -> tuple[tuple[Point, ...], tuple[Any, ...]]:
+    """The points and the masks in `clean`'s `keep`: one of either, or a list. A point is (x, y) or "X,Y"."""
+    several = isinstance(keep, list | tuple) and not _is_point(keep)
+    items = keep if several else [] if keep is None else [keep]
+    points = _read("keep", [item for item in items if _is_point(item)], _READERS["click"])
+    return points, tuple(item for item in items if not _is_point(item))
 
 
 def report_format(name: str | os.PathLike[str]) -> Literal["html", "json"]:
@@ -237,6 +259,20 @@ def _box(value: Any) -> tuple[int, int, int, int]:
     return x, y, width, height
 
 
+def _point(value: Any) -> Point:
+    parts = value.split(",") if isinstance(value, str) else value
+    x, y = (round(float(part)) for part in parts)  # a viewer gives fractions of a pixel
+    return x, y
+
+
+def _is_point(value: Any) -> bool:
+    """Whether a point is meant, be it well formed or not, rather than a picture or a file's name."""
+    if isinstance(value, str):
+        return re.fullmatch(r"[-\d. ]+(,[-\d. ]+)+", value) is not None
+    is_flat = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
+    return is_flat and any(isinstance(part, numbers.Number) for part in value)
+
+
 def _colour(value: Any) -> tuple[int, int, int]:
     if isinstance(value, str):
         digits = value.removeprefix("#")
@@ -269,6 +305,7 @@ def _width_and_height(value: Any) -> tuple[int, int]:
 
 _size = _Reader("a width and a height, such as 1024x768", _width_and_height)
 _yes_or_no = _Reader("true or false", _switch)
+_folder = _Reader("a folder", _instance(str | os.PathLike))
 _READERS = {
     "method": _choice(Method),
     "effort": _choice(Effort),
@@ -277,10 +314,14 @@ _READERS = {
     "polish": _yes_or_no,
     "refine": _yes_or_no,
     "focal": _ranged("a number of pixels", float, 1, math.inf),
-    "weights": _Reader("a folder", _instance(str | os.PathLike)),
+    "weights": _folder,
+    "recognise": _yes_or_no,
+    "models": _folder,
     "progress": _Reader("a function of (step, fraction)", _instance(Callable)),
     "hole": _choice(HoleSide),
     "box": _Reader("X,Y,W,H in whole pixels, with W and H above 0", _one_or_more(_box)),
+    "click": _Reader("a point X,Y in pixels", _one_or_more(_point)),
+    "kind": _Reader(_choice(Kind).wanted, _one_or_more(_choice(Kind).convert)),
     "mask_color": _Reader("a colour such as '#ff0000'", _one_or_more(_colour)),
     "color_tolerance": _whole(0, 255),
     "grow": _whole(0),
