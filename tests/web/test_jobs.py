@@ -148,7 +148,9 @@ def test_bad_input_names_its_field(client, job, files, data, field):
     assert "--" not in response.json()["detail"]
 
 
-@pytest.mark.parametrize("field", ["photo", "mask", "references", "avoid", "prefer", "points", "depth", "weights"])
+@pytest.mark.parametrize(
+    "field", ["photo", "mask", "references", "avoid", "prefer", "points", "depth", "models", "weights"]
+)
 def test_no_field_takes_a_path(client, tmp_path, field):
     path = tmp_path / "private.png"
     path.write_bytes(png(HOLE))
@@ -202,10 +204,10 @@ def test_openapi_describes_the_librarys_options_and_the_answers(client):
 
     form = description["components"]["schemas"]["FillForm"]
     assert form["required"] == ["photo"]
-    assert "unless two of them show it" in form["properties"]["crowded"]["description"]  # from its second line
+    assert form["properties"]["crowded"]["description"].startswith("Be warier")
     assert all(field.get("description") for field in form["properties"].values())
     for option in dataclasses.fields(Options):
-        if option.name in ("depth", "weights", "progress"):
+        if option.name in ("depth", "models", "weights", "progress"):
             assert option.name not in form["properties"]
         else:
             assert form["properties"][option.name].get("default") == ([] if option.default == () else option.default)

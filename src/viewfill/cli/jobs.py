@@ -7,10 +7,19 @@ from cyclopts import Parameter
 
 import viewfill
 from viewfill.cli.delivery import deliver
-from viewfill.cli.flags import GuideFlags, HoleFlags, MethodFlags, OutputFlags, Switch, SynthesisFlags
+from viewfill.cli.flags import (
+    HOLE,
+    MOST_USED,
+    GuideFlags,
+    HoleFlags,
+    MethodFlags,
+    OutputFlags,
+    Switch,
+    SynthesisFlags,
+)
 from viewfill.options import HoleSide, Options, read_size
 
-MaskFile = Annotated[Path | None, Parameter(alias="-m")]
+MaskFile = Annotated[Path | None, Parameter(alias="-m", group=MOST_USED)]
 
 
 def fill(
@@ -18,18 +27,18 @@ def fill(
     /,
     *references: Path,
     mask: MaskFile = None,
-    with_shadow: Switch = False,
+    with_shadow: Annotated[Switch, Parameter(group=HOLE)] = False,
     hole: HoleFlags | None = None,
     guides: GuideFlags | None = None,
     method: MethodFlags | None = None,
     out: OutputFlags | None = None,
 ) -> None:
-    """Fill a hole: from the references where they show it, else from the photo itself.
+    """Remove something: what was behind it comes from the references, else from the photo itself.
 
     Args:
         photo: The photo to fill.
         references: Other photos, or MP4 or MOV clips, of the same scene.
-        mask: The hole. With no mask, box or colour, the photo's transparent pixels are the hole.
+        mask: A picture of the hole, bright on dark. If no hole is given, it is the photo's transparent pixels.
         with_shadow: Extend the hole over the thing's shadow and reflection.
     """
     deliver(

@@ -1,6 +1,6 @@
 """The requests' fields. An option's name, default, meaning and checks are those of `Options`.
 
-`depth` and `weights` name paths on the server, so no form has them.
+`depth`, `models` and `weights` name paths on the server, so no form has them.
 """
 
 import re
@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import UploadFile
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from viewfill.options import Effort, HoleSide, Method, Options
+from viewfill.options import Effort, HoleSide, Kind, Method, Options
 
 _ATTRIBUTES = re.findall(r"^( +)(\w+): (.+(?:\n\1 .+)*)", Options.__doc__ or "", re.MULTILINE)
 _MEANINGS = {name: " ".join(meaning.split()) for _, name, meaning in _ATTRIBUTES}
@@ -70,6 +70,7 @@ class SceneForm(JobForm):
         [], description=f"Text with a match a line: photo x, y, reference x, y. {_NAMING_A_REFERENCE}"
     )
     crowded: bool = option("crowded")
+    recognise: bool = option("recognise")
     method: Method = option("method")
     polish: bool = option("polish")
     refine: bool = option("refine")
@@ -79,9 +80,11 @@ class SceneForm(JobForm):
 
 class FillForm(SceneForm):
     mask: File | None = None
-    """The hole. With no mask, box or mask_color, the photo's transparent pixels are the hole."""
+    """The hole. If none is given in any way, the photo's transparent pixels are the hole."""
     hole: HoleSide | None = option("hole")
     box: list[str] = option("box")
+    click: list[str] = option("click")
+    kind: list[Kind] = option("kind")
     mask_color: list[str] = option("mask_color")
     color_tolerance: int | None = option("color_tolerance")
     grow: int | None = option("grow")
