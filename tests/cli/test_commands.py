@@ -190,6 +190,15 @@ def test_the_program_exits_with_its_status_and_its_words():
         assert done.returncode == status and words in done.stdout + done.stderr
 
 
+@each("line", ["--help", "fill --help", "fill photo.png -m mask.png --no-recognise"])
+def test_a_closed_pipe_is_no_error(line):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "viewfill", *line.split()], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert done.stderr == b"" and (done.returncode == 0 or "--help" in line)
+
+
 def test_the_version_is_the_packages(run):
     from importlib.metadata import version
 

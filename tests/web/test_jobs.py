@@ -174,13 +174,23 @@ def test_iopaints_request(client, prefix):
         "/api/v1/inpaint", json={"image": image, "mask": mask, "ldm_steps": 20, "hd_strategy": "Crop"}
     )
     assert (response.headers["content-type"], response.headers["x-seed"]) == ("image/png", "0")
-    assert np.array_equal(displayed(response.content), viewfill.fill(painted(scene(), HOLE), HOLE).image)
+    assert np.array_equal(displayed(response.content), viewfill.fill(painted(scene(), HOLE), HOLE, grow=0).image)
 
 
-@pytest.mark.parametrize("mask", [None, 7, "a", "é", "/tmp/mask.png", ""])
+@pytest.mark.parametrize("kind", ["BMP", "GIF"])
+def test_iopaints_other_formats_come_back_as_png(client, kind):
+    photo = file_bytes(painted(scene(), HOLE), kind)
+    image, mask = (base64.b64encode(file).decode() for file in (photo, file_bytes(HOLE * np.uint8(255), kind)))
+    response = client.post("/api/v1/inpaint", json={"image": image, "mask": mask})
+    assert response.headers["content-type"] == "image/png" and not has_magenta(displayed(response.content))
+    assert np.array_equal(displayed(response.content)[~HOLE], displayed(photo)[~HOLE])
+
+
+@pytest.mark.parametrize("mask", [None, 7, "a", "é", "/tmp/mask.png", "", base64.b64encode(b"BM cut short").decode()])
 def test_iopaints_bad_input_names_its_field(client, mask):
     response = client.post("/api/v1/inpaint", json={"image": base64.b64encode(png(scene())).decode(), "mask": mask})
     assert (response.status_code, response.json()["field"]) == (422, "mask")
+    assert response.json()["errors"].startswith("mask")
 
 
 def test_a_job_stops_when_its_client_leaves(client, held):

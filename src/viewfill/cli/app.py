@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import viewfill
+from viewfill.cli.terminal import say
 from viewfill.errors import InputError, SynthesisLimitError, in_words
 
 if TYPE_CHECKING:
@@ -18,12 +19,12 @@ DONE, FAILED, BAD_INPUT, TOO_MUCH_SYNTHESISED = 0, 1, 2, 3
 # Each is imported only when it runs, or when its own help is asked for.
 _COMMANDS = {
     "demo": ("demo:demo", "Run the main job on a bundled pair of photos."),
-    "fill": ("jobs:fill", "Fill a hole from other photos, else from the photo itself."),
-    "clean": ("jobs:clean", "Remove whatever other photos show to be passing."),
+    "fill": ("jobs:fill", "Remove what you mark, click or name, with or without other photos."),
+    "clean": ("jobs:clean", "Remove the passers-by, given other photos of the place."),
     "extend": ("jobs:extend", "Widen a photo beyond its frame."),
     "texture": ("jobs:texture", "Grow a texture from a sample."),
     "align": ("jobs:align", "Show a reference as the photo's camera would see it."),
-    "batch": ("batch:batch", "Fill many photos."),
+    "batch": ("batch:batch", "Fill or clean many photos."),
     "ui": ("ui:ui", "Start the editor and the HTTP API."),
     "dataset": ("research:dataset", "Prepare training data for 3DFill."),
     "train": ("research:train", "Train 3DFill's networks."),
@@ -66,7 +67,7 @@ def _status_of(arguments: Sequence[str]) -> int:
         # The parser takes longer to import than all the rest of these.
         if first not in ("-h", "--help", "--version"):
             raise InputError(f"Begin with a command: {', '.join(_COMMANDS)}.")
-        print(viewfill.__version__ if first == "--version" else _overview())
+        say(viewfill.__version__ if first == "--version" else _overview())
         return DONE
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
@@ -102,5 +103,5 @@ def _leave(status: int) -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"viewfill: {message}", file=sys.stderr)
+    say(f"viewfill: {message}", sys.stderr)
     return status

@@ -14,6 +14,7 @@ from viewfill.errors import InputError
 from viewfill.runtime.outputs import check_output, make_folder, write_files
 
 _INPUTS = "photo.jpg", "reference.jpg", "mask.png"
+_CREDIT = "CREDIT.txt"
 _OUTPUTS = "filled.jpg", "before-after.jpg", "report.html"
 
 
@@ -31,7 +32,7 @@ def demo(*, output: Annotated[Path, Parameter(alias="-o")] = Path("demo"), quiet
     photo, reference, mask = (output / name for name in _INPUTS)
     filled, comparison, report = (output / name for name in _OUTPUTS)
     with progress_bar(quiet) as progress:
-        result = viewfill.fill(photo, mask, [reference], progress=progress)
+        result = viewfill.fill(photo, mask, [reference], recognise=False, progress=progress)
         write_files(
             {
                 filled: result.encode(filled),
@@ -49,7 +50,8 @@ def demo(*, output: Annotated[Path, Parameter(alias="-o")] = Path("demo"), quiet
 def _unpack(folder: Path) -> None:
     """Copy the bundled files out, but not over a user's own of the same name."""
     bundle = resources.files("viewfill") / "demo_pair"
-    files = {folder / name: (bundle / name).read_bytes() for name in [*_INPUTS, "CREDIT.txt"]}
+    credit = [] if (folder / _CREDIT).exists() else [_CREDIT]  # its wording may be an earlier release's
+    files = {folder / name: (bundle / name).read_bytes() for name in [*_INPUTS, *credit]}
     make_folder(folder)
     for path in [*files, *(folder / name for name in _OUTPUTS)]:
         check_output(path)

@@ -25,12 +25,12 @@ Coordinates = Annotated[Repeated, Parameter(allow_leading_hyphen=True, group=MOS
 @Parameter(name="*", group=HOLE)
 @dataclass(kw_only=True)
 class HoleFlags:
-    click: Coordinates = field(default_factory=list)
-    """Remove the whole thing at the point X,Y. Repeatable."""
+    click: Annotated[Coordinates, Parameter(metavar="X,Y")] = field(default_factory=list)
+    """Remove the whole thing at this point, in pixels from the top left. Repeatable."""
     kind: Annotated[list[Kind], Parameter(show_default=False, group=MOST_USED)] = field(default_factory=list)
     """Remove everything of this kind. Repeatable."""
-    box: Coordinates = field(default_factory=list)
-    """Remove the rectangle X,Y,W,H. Repeatable."""
+    box: Annotated[Coordinates, Parameter(metavar="X,Y,W,H")] = field(default_factory=list)
+    """Remove this rectangle. Repeatable."""
     hole: HoleSide | None = Options.hole
     """Which part of a mask file is meant. By default, the bright or the opaque part."""
     mask_color: Repeated = field(default_factory=list)

@@ -2,22 +2,28 @@
 
 import contextlib
 import logging
+import os
 import sys
 from collections.abc import Iterator
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from viewfill.options import Progress
+if TYPE_CHECKING:
+    from viewfill.options import Progress
 
 
 def say(line: str, stream: TextIO | None = None) -> None:
     """Print a line that may hold file names which the terminal's encoding lacks."""
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    try:
+        print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. The work goes on, and what is left to say goes nowhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextlib.contextmanager
-def progress_bar(quiet: bool = False) -> Iterator[Progress | None]:
+def progress_bar(quiet: bool = False) -> Iterator["Progress | None"]:
     """A callback that draws a bar, if stderr is a terminal. Meanwhile the package's log, too, goes to stderr."""
     with _log_shown(logging.WARNING if quiet else logging.INFO):
         if quiet or not sys.stderr.isatty():

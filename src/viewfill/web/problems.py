@@ -20,6 +20,7 @@ class Problem(BaseModel):
 
     detail: str = Field(description="The cause and the remedy, in plain words.")
     field: str | None = Field(None, description="The request's field that is at fault, if one is.")
+    errors: str = Field(description="The same as detail, under the name that IOPaint's clients read.")
 
 
 class Refusal(HTTPException):
@@ -32,17 +33,22 @@ class Refusal(HTTPException):
 
 def problem_response(error: HTTPException) -> JSONResponse:
     detail = error.detail.encode(errors="replace").decode()  # a file's name may hold bytes that are no text
-    problem = Problem(detail=detail, field=getattr(error, "field", None))
+    problem = Problem(detail=detail, field=getattr(error, "field", None), errors=detail)
     return JSONResponse(problem.model_dump(), error.status_code, error.headers)
 
 
 def refusal_of(error: InputError | SynthesisLimitError, fields: set[str]) -> Refusal:
     """A library error in a request's terms. Its message begins with the name of the picture or option at fault."""
-    detail = _LIBRARY_FLAG.sub(lambda flag: flag[1].replace("-", "_"), str(error))
+    detail = _LIBRARY_FLAG.sub(_as_field, str(error))
     if isinstance(error, SynthesisLimitError):
         return Refusal(422, detail, "max_synthesised")
     name = found[0] if (found := _LEADING_NAME.match(detail)) else ""
     return Refusal(422, detail, next((field for field in (name, name + "s") if field in fields), None))
+
+
+def _as_field(flag: re.Match[str]) -> str:
+    name = flag[1].replace("-", "_")
+    return f"{name.removeprefix('no_')}=false" if name.startswith("no_") else name
 
 
 def explain_errors(app: FastAPI) -> None:

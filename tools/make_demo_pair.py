@@ -1,4 +1,4 @@
-"""Make the pictures that `viewfill demo` uses: python scripts/make_demo_pair.py
+"""Make the pictures that `viewfill demo` uses: python tools/make_demo_pair.py
 
 The two views are the Middlebury motorcycle pair, from scikit-image. Nothing stands in the way in them, so a road sign
 is drawn over the left one. The right one is untouched.
