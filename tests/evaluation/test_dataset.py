@@ -6,14 +6,14 @@ import pytest
 
 from viewfill import InputError
 from viewfill.cli import main
+from viewfill.datasets.footage import find_footage
+from viewfill.datasets.protocol import Protocol
+from viewfill.datasets.rooms import render_scene
+from viewfill.datasets.silhouettes import load_silhouettes, place_hole
+from viewfill.datasets.two_views import TwoViews
 from viewfill.evaluation.cases import read_cases
 from viewfill.evaluation.dataset import HOLE_AREAS, read_samples
-from viewfill.evaluation.footage import find_footage
 from viewfill.evaluation.preparation import prepare
-from viewfill.evaluation.protocol import Protocol
-from viewfill.evaluation.rooms import render_scene
-from viewfill.evaluation.silhouettes import load_silhouettes, place_hole
-from viewfill.evaluation.two_views import TwoViews
 
 WALL = cv2.resize(
     np.random.default_rng(0).integers(256, size=(32, 160, 3), dtype=np.uint8), (640, 128), interpolation=cv2.INTER_CUBIC

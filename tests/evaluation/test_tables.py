@@ -8,10 +8,10 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 import viewfill
 from viewfill.cli import main
+from viewfill.datasets.protocol import Protocol
 from viewfill.evaluation.cases import read_cases
 from viewfill.evaluation.metrics import psnr, ssim
 from viewfill.evaluation.preparation import prepare
-from viewfill.evaluation.protocol import Protocol
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from viewfill import InputError
-from viewfill.evaluation.rooms import render_scene
+from viewfill.datasets.rooms import render_scene
 from viewfill.images import encode, format_of, load_picture
 from viewfill.learned import extra, inverse_depth
 

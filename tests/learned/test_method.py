@@ -12,8 +12,8 @@ import torch
 
 import viewfill
 from viewfill import InputError
+from viewfill.datasets.rooms import render_scene
 from viewfill.evaluation.metrics import psnr
-from viewfill.evaluation.rooms import render_scene
 from viewfill.images import load_picture
 from viewfill.imaging.arrays import from_float, to_float
 from viewfill.learned import fill_3dfill

@@ -9,8 +9,8 @@ pytest.importorskip("onnxruntime")
 from samples import PAIR_HOLE, painted, stereo_pair
 
 import viewfill
+from viewfill.datasets.rooms import render_scene
 from viewfill.evaluation.metrics import psnr
-from viewfill.evaluation.rooms import render_scene
 from viewfill.imaging.arrays import from_float, to_float
 from viewfill.learned import refine_fill
 

@@ -4,7 +4,7 @@ from tiny_models import torch
 
 pytest.importorskip("accelerate")
 
-from viewfill.evaluation.rooms import render_scene
+from viewfill.datasets.rooms import render_scene
 from viewfill.learned.geometry import grid, in_frame, look
 from viewfill.learned.tensors import to_tensor
 from viewfill.training.augmentation import recoloured, spread

@@ -16,9 +16,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from viewfill import InputError
 from viewfill.cli import main
+from viewfill.datasets.protocol import Protocol
 from viewfill.evaluation.dataset import read_samples
 from viewfill.evaluation.preparation import prepare
-from viewfill.evaluation.protocol import Protocol
 from viewfill.images import load_picture
 from viewfill.learned import fill_3dfill
 from viewfill.learned.weights import load_trained

@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter, validators
 
 from viewfill.cli.flags import MethodFlags, Switch, keywords
 from viewfill.cli.terminal import progress_bar, say
-from viewfill.evaluation.protocol import Protocol
+from viewfill.datasets.protocol import Protocol
 from viewfill.options import Method
 from viewfill.runtime.outputs import check_output, write_files
 from viewfill.training.presets import PRESETS, STAGES, Fills, PresetName, StageName

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from viewfill.datasets.truth import Truth
 from viewfill.errors import InputError
 from viewfill.images import encode, format_of, load_picture
 from viewfill.imaging.arrays import Array, Mask
@@ -19,19 +20,8 @@ FORMAT = 1
 INDEX, CASES = "dataset.json", "cases.json"
 VIEWS = ("near", "far")  # the paper's small view and large view
 HOLE_AREAS = {"small": (0.05, 0.15), "large": (0.15, 0.30)}
-TRUTH_SIDE = 128
 
 Split: TypeAlias = Literal["train", "test"]
-
-
-@dataclass(frozen=True)
-class Truth:
-    """The geometry of a photo and one reference, on a square grid over the photo."""
-
-    inverse_depth: Array  # up to scale if there is a pose; from stereo, up to scale and an added plane
-    landing: Array  # (x, y) of each point in the reference, from -1 to 1 across its frame
-    weight: Array  # 0 where nothing is known
-    pose: Array | None = None  # of a rendered pair: translation, in units of the mean inverse depth, and Euler angles
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from viewfill.datasets.footage import Footage, find_footage
+from viewfill.datasets.protocol import Protocol
+from viewfill.datasets.rooms import render_scene
+from viewfill.datasets.silhouettes import Silhouettes, load_silhouettes, place_hole
+from viewfill.datasets.two_views import TwoViews
 from viewfill.errors import InputError
 from viewfill.evaluation.dataset import HOLE_AREAS, INDEX, VIEWS, Sample, Split, Truth, write_index
-from viewfill.evaluation.footage import Footage, find_footage
-from viewfill.evaluation.protocol import Protocol
-from viewfill.evaluation.rooms import render_scene
-from viewfill.evaluation.silhouettes import Silhouettes, load_silhouettes, place_hole
-from viewfill.evaluation.two_views import TwoViews
 from viewfill.imaging.arrays import Array
 from viewfill.options import Progress
 from viewfill.runtime.outputs import make_folder

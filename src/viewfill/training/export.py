@@ -11,7 +11,7 @@ import onnx
 import torch
 from torch import Tensor
 
-from viewfill.evaluation.rooms import render_scene
+from viewfill.datasets.rooms import render_scene
 from viewfill.imaging.filters import resize
 from viewfill.learned.geometry import lens
 from viewfill.learned.latent import STRIDE

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from viewfill.evaluation.dataset import HOLE_AREAS, TRUTH_SIDE, Sample
+from viewfill.datasets.truth import TRUTH_SIDE
+from viewfill.evaluation.dataset import HOLE_AREAS, Sample
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.filters import resize
 from viewfill.learned.depth import is_own

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from viewfill.evaluation.dataset import TRUTH_SIDE, Truth
+from viewfill.datasets.truth import TRUTH_SIDE, Truth
 from viewfill.imaging.arrays import Array, from_float, to_float
 from viewfill.imaging.filters import resize
 from viewfill.imaging.projection import homogeneous, pixel_grid, project

@@ -8,7 +8,7 @@ from viewfill.align.camera_pair import Placement, pair_up
 from viewfill.align.features import Matches
 from viewfill.align.hole_groups import BUDGETS
 from viewfill.align.stereo import measure
-from viewfill.evaluation.dataset import TRUTH_SIDE, Truth
+from viewfill.datasets.truth import TRUTH_SIDE, Truth
 from viewfill.images import Reference, load_picture
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box

@@ -1,0 +1,1 @@
+"""Where training and test scenes come from: footage, rendered rooms, their geometry, and holes."""
