@@ -7,10 +7,10 @@ import numpy as np
 from viewfill.align.epipolar import FEWEST_MATCHES, Cameras, fit_cameras, nearer_sign
 from viewfill.align.features import Matches
 from viewfill.align.tracks import track
-from viewfill.align.view import View, WindowedView
+from viewfill.align.view import Obstruction, View, WindowedView
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.boxes import Box
-from viewfill.imaging.filters import cauchy, median
+from viewfill.imaging.boxes import Box, size_of
+from viewfill.imaging.filters import cauchy, median, touched
 from viewfill.imaging.projection import displace, homogeneous, magnification, parallax_between, pixel_grid, transform
 
 _PLENTY = 50  # tracks
@@ -32,8 +32,12 @@ class Placement:
         old_from_new = Box.of_size(self.image.size).frame_from_resized(size)
         return Placement(self.view, self.view_from_window @ old_from_new, self.image.resized(size))
 
-    def without(self, mask: Mask) -> "Placement":
-        return Placement(self.view, self.view_from_window, self.image.without(mask))
+    def behind(self, mask: Mask) -> "Placement":
+        """With an obstruction, whose `mask` covers the window at any size."""
+        size = self.image.size
+        mask_from_view = Box.of_size(size).resized_from_frame(size_of(mask)) @ np.linalg.inv(self.view_from_window)
+        view = self.view.behind(Obstruction(mask, mask_from_view))
+        return Placement(view, self.view_from_window, self.image.without(touched(mask, size)))
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class CameraPair:
 
     def swapped(self) -> "CameraPair":
         """The same two views in each other's roles. Parallax changes sign, so it then grows with distance."""
-        return CameraPair(self.reference, self.target, self.epipole, Matches(self.matches.moving, self.matches.fixed))
+        return CameraPair(self.reference, self.target, self.epipole, self.matches.swapped())
 
 
 def pair_up(target: Placement, view: View, matches: Matches) -> CameraPair | None:
@@ -77,19 +81,21 @@ def pair_up(target: Placement, view: View, matches: Matches) -> CameraPair | Non
     Corners are tracked between the two, and the cameras are fitted again to those.
     """
     size, window_from_target = target.image.size, np.linalg.inv(target.view_from_window)
-    seeds = Matches(transform(window_from_target, matches.fixed), matches.moving)
+    matches = matches[~(target.view.hides(matches.fixed) | view.hides(matches.moving))]
+    flip = np.array([[-1.0, 0, view.size[0] - 1], [0, 1, 0], [0, 0, 1]]) if matches.mirrored else np.eye(3)
+    seeds = Matches(transform(window_from_target, matches.fixed), transform(flip, matches.moving))
     tolerance = max(max(target.view.size) / 600 / magnification(target.view_from_window, np.array(size) / 2), 0.7)
     rough = _lay(seeds, tolerance, size)
     if rough is None:
         return None
     cameras, seeds = rough
-    reference = Placement.of(view, np.linalg.inv(cameras.homography), size)
+    reference = Placement.of(view, flip @ np.linalg.inv(cameras.homography), size)
     seeds = seeds.moved_by(cameras.homography)
     tracks, beyond = track(target.image, reference.image, seeds)
     # Tracks are the more exact, and false seeds give none.
     everything, tolerance = (tracks + beyond, 0.7) if len(tracks) > _PLENTY else (tracks + seeds, tolerance)
-    cameras, kept = _lay(everything.moved_by(reference.view_from_window), tolerance, size) or rough
-    reference = Placement.of(view, np.linalg.inv(cameras.homography), size)
+    cameras, kept = _lay(everything.moved_by(flip @ reference.view_from_window), tolerance, size) or rough
+    reference = Placement.of(view, flip @ np.linalg.inv(cameras.homography), size)
 
     pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()
     sign = nearer_sign(cameras, kept, window_from_target @ _usual_lens(target.view.size), _usual_lens(view.size))

@@ -11,17 +11,20 @@ from viewfill.align.camera_pair import CameraPair, Placement, pair_up
 from viewfill.align.features import Matches
 from viewfill.align.hole_groups import HoleGroup
 from viewfill.align.measurement import Measurement, corroborated, measure_matches, vouched_for
-from viewfill.align.scene import find_matches
 from viewfill.align.stereo import measure
 from viewfill.align.surface import Surface
 from viewfill.align.view import View, WindowedView
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted, size_of
-from viewfill.imaging.filters import cauchy, resize
+from viewfill.imaging.filters import cauchy, dilate, resize, touched
 from viewfill.imaging.membrane import membrane
 from viewfill.imaging.projection import homogeneous, pixel_grid, transform
-from viewfill.imaging.sampling import sample
+from viewfill.imaging.sampling import at_points, sample
 from viewfill.runtime.threads import together
+
+_SLIGHT = 0.003  # of the window: an obstruction so small sways nothing
+_FEW_MATCHES = 0.05  # so many can be spoilt and leave the cameras as they are
+_LEAST_BASELINE = 0.6  # pixels of parallax at the size for tracking, among the corners that have most; less is noise
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,6 @@ class DepthMap:
     surface: Surface
     measured: Measurement
     parallax: Array
-    blocked: Mask  # pixels of the reference that show an obstacle rather than the scene
     triangulated: bool = False
 
     @property
@@ -77,7 +79,7 @@ class DepthMap:
         return sample(resize(mask, self.pair.target.image.size), self.landing)
 
     def refitted(self, more: Measurement, rounds: int, stiffness: float = 1) -> "DepthMap":
-        measured = self.measured + Measurement(more.parallax, more.weight * ~self.blocked)
+        measured = self.measured + Measurement(more.parallax, more.weight * self.pair.reference.image.valid)
         return replace(self, measured=measured, parallax=self.surface.fit(measured, rounds, stiffness))
 
 
@@ -86,24 +88,40 @@ def survey(group: HoleGroup, view: View, matches: Matches) -> DepthMap | None:
     sharp = pair_up(Placement(group.view, group.wide.photo_from_window, group.wide.photo), view, matches)
     if sharp is None:
         return None
+    return _measured(group, sharp.resized(fitted(group.wide.size, group.budget.depth_area)), sharp.reference)
+
+
+def survey_past(group: HoleGroup, depth_map: DepthMap, matches: Matches, obstruction: Mask) -> DepthMap:
+    """`depth_map`, as if it had been known that `obstruction`, which covers its window at any size, is in the way."""
+    if not obstruction.any():
+        return depth_map
+    sharp = depth_map.sharp_reference.behind(obstruction)
+    pair = replace(depth_map.pair, reference=sharp.resized(depth_map.pair.reference.image.size))
+    if obstruction.mean() < _SLIGHT:
+        return replace(depth_map, pair=pair, sharp_reference=sharp)
+    # A corner near the obstruction was tracked together with it.
+    spoilt = at_points(dilate(touched(obstruction, pair.reference.image.size), 2), pair.matches.moving)
+    if spoilt.mean() > _FEW_MATCHES and (again := survey(group, sharp.view, matches)):
+        return again
+    return _measured(group, pair if spoilt.all() else replace(pair, matches=pair.matches[~spoilt]), sharp)
+
+
+def _measured(group: HoleGroup, pair: CameraPair, sharp_reference: Placement) -> DepthMap:
     budget = group.budget
-    pair = sharp.resized(fitted(group.wide.size, budget.depth_area))
     swept, surface = together(
         lambda: measure(pair, budget.planes), lambda: Surface(pair.reference.image, budget.superpixel_side)
     )
     measured = _with_matches(vouched_for(swept, pair), pair)
     parallax = surface.fit(measured, budget.rounds)
-    return DepthMap(pair, sharp.reference, surface, measured, parallax, np.zeros(parallax.shape, bool))
+    return DepthMap(pair, sharp_reference, surface, measured, parallax)
 
 
-def triangulate(group: HoleGroup, depth_map: DepthMap, others: Sequence[DepthMap]) -> DepthMap:
-    """`depth_map`, with what the photo cannot see of it measured against other references."""
-    target = depth_map.sharp_reference.without(resize(depth_map.blocked, depth_map.sharp_reference.image.size))
+def triangulate(group: HoleGroup, depth_map: DepthMap, others: Sequence[tuple[View, Matches]]) -> DepthMap:
+    """`depth_map`, with what the photo cannot see of it measured against other references, given matches to them."""
     found = []
-    for other in others:
-        matches = find_matches(depth_map.view, other.view)
-        pair = pair_up(target, other.view, matches) if matches else None
-        if pair:
+    for view, matches in others:
+        pair = pair_up(depth_map.sharp_reference, view, matches)
+        if pair and np.percentile(np.abs(pair.parallax), 98) > _LEAST_BASELINE:
             pair = pair.resized(depth_map.pair.reference.image.size).swapped()
             measured, factor = _rescaled(_with_matches(measure(pair, group.budget.planes), pair), depth_map.measured)
             # A view from nearly the same spot measures little, and its noise is magnified by the factor.

@@ -47,8 +47,10 @@ def fit_plane(matches: Matches, tolerance: float) -> tuple[Array, Array] | None:
     """The homography that most matches obey, and which do."""
     if len(matches) < FEWEST_MATCHES:
         return None
-    homography, inliers = cv2.findHomography(matches.moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, maxIters=1000)
-    return None if homography is None else (homography, inliers.ravel() > 0)
+    flip = np.array([-1 if matches.mirrored else 1, 1, 1])  # OpenCV refuses a reflection
+    moving = matches.moving * flip[:2]
+    homography, inliers = cv2.findHomography(moving, matches.fixed, cv2.USAC_MAGSAC, tolerance, maxIters=1000)
+    return None if homography is None else (homography * flip, inliers.ravel() > 0)
 
 
 def fit_cameras(matches: Matches, tolerance: float) -> Cameras | None:

@@ -1,7 +1,7 @@
 """Sparse matches between two pictures."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import cv2
@@ -32,15 +32,19 @@ class Matches:
 
     fixed: Array
     moving: Array
+    mirrored: bool = False  # one picture is flipped left to right, as a front camera's often is
 
     def __len__(self) -> int:
         return len(self.fixed)
 
     def __getitem__(self, which: Array | slice) -> "Matches":
-        return Matches(self.fixed[which], self.moving[which])
+        return replace(self, fixed=self.fixed[which], moving=self.moving[which])
 
     def __add__(self, other: "Matches") -> "Matches":
         return Matches(np.vstack([self.fixed, other.fixed]), np.vstack([self.moving, other.moving]))
+
+    def swapped(self) -> "Matches":
+        return replace(self, fixed=self.moving, moving=self.fixed)
 
     def moved_by(self, matrix: Array) -> "Matches":
         """These matches with the moving points in another frame."""

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from viewfill.align.scene import QUICK, THOROUGH, Search
 from viewfill.align.view import View, WindowedView
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.boxes import Box, fitted, size_of
+from viewfill.imaging.boxes import Box, clusters, fitted
 from viewfill.imaging.projection import pixel_grid, transform
 from viewfill.imaging.sampling import sample
 
@@ -96,20 +95,7 @@ class HoleGroup:
 
 def hole_groups(view: View, hole: Mask, budget: Budget) -> list[HoleGroup]:
     """Split a hole into groups far enough apart to be aligned separately. Their boxes do not overlap."""
-    whole = Box.around(hole)
-    step = max(max(whole.size) // 256, 1)
-    coarse = cv2.dilate(hole[whole.slices].view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[
-        ::step, ::step
-    ]
-    _, _, parts, _ = cv2.connectedComponentsWithStats(coarse)
-    boxes: list[Box] = []
-    for x, y, width, height in (parts[1:, :4] * step + (whole.left, whole.top, 0, 0)).tolist():
-        box = Box(x, y, x + width, y + height) & whole
-        while near := [other for other in boxes if (other & box.grown(_margin(box, size_of(hole)))).area]:
-            boxes = [other for other in boxes if other not in near]
-            for other in near:
-                box |= other
-        boxes.append(box)
+    boxes = clusters(hole, lambda box: _margin(box, view.size))
     return [HoleGroup(view, hole, box, budget) for box in boxes]
 
 

@@ -27,9 +27,9 @@ def shaded_like(image: WindowedView, model: WindowedView) -> WindowedView:
     )
 
 
-def agreement(photo: WindowedView, image: WindowedView) -> float:
+def agreement(photo: WindowedView, image: WindowedView, most_pixels: float = 20e3) -> float:
     """The correlation of two pictures' local contrast. Near 0, they do not show the same place."""
-    size = fitted(photo.size, 20e3)
+    size = fitted(photo.size, most_pixels)
     photo, image = photo.resized(size), image.resized(size)
     shared = photo.valid & image.valid
     details = [(grey - local_mean(grey, shared, 4)) * shared for grey in (photo.grey, image.grey)]

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from viewfill.align.epipolar import fit_plane
-from viewfill.align.features import match
-from viewfill.align.upright import detect_upright
+from viewfill.align.scene import GLANCE, glance
 from viewfill.align.view import View
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
@@ -15,15 +14,13 @@ from viewfill.imaging.projection import magnification, transform
 from viewfill.imaging.sampling import at_points
 from viewfill.runtime.threads import each
 
-_GLANCE = detect_upright, 200
-
 
 def rank(photo: View, views: Sequence[View], hole: Mask, box: Box) -> list[int]:
     """The views' indices, best first. A view that reaches what the better ones miss moves up."""
     step = max(max(box.size) // 40, 1)
     spots = np.argwhere(hole[box.slices][::step, ::step])[:, ::-1] * step + np.array(box[:2], float)
     spots = spots if len(spots) else box.corners
-    photo.features(*_GLANCE)
+    photo.features(*GLANCE)
     merits = np.array(each(lambda view: _merit(photo, view, hole, spots), views))
     order: list[int] = []
     need = np.ones(len(spots))
@@ -38,7 +35,7 @@ def rank(photo: View, views: Sequence[View], hole: Mask, box: Box) -> list[int]:
 
 def _merit(photo: View, view: View, hole: Mask, spots: Array) -> Array:
     """What the view promises at each spot of the hole."""
-    found = match(photo.features(*_GLANCE), view.features(*_GLANCE))
+    found = glance(photo, view)
     masked = at_points(hole, found.fixed)
     plane = fit_plane(found[~masked], max(photo.size) / 50)
     if plane is None:

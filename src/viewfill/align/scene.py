@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import methodcaller
 from typing import TypeAlias
 
@@ -10,11 +11,14 @@ import numpy as np
 
 from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import Detector, Matches, detect, match
-from viewfill.align.upright import detect_upright
-from viewfill.align.view import View
+from viewfill.align.photometry import agreement
+from viewfill.align.tracks import track
+from viewfill.align.upright import detect_upright, mirrored
+from viewfill.align.view import View, WindowedView
 from viewfill.images import Picture, Reference
 from viewfill.imaging.arrays import Mask
-from viewfill.imaging.filters import median
+from viewfill.imaging.boxes import Box, fitted
+from viewfill.imaging.filters import median, resize, touched
 from viewfill.imaging.projection import transform
 from viewfill.imaging.sampling import at_points
 from viewfill.runtime.threads import each
@@ -24,6 +28,9 @@ UNRELATED = "too few of its features match the photo"
 Search: TypeAlias = tuple[tuple[Detector, int, int], ...]
 THOROUGH: Search = ((detect_upright, 256, 50), (detect_upright, 480, 20), (detect, 480, 20), (detect, 800, 0))
 QUICK: Search = ((detect_upright, 160, 20), (detect_upright, 360, 15), (detect, 300, 0))
+GLANCE = THOROUGH[0][:2]
+_UNMOVED = 0.9  # the agreement of two pictures as they lie
+_ONE_WAY_ONLY = 0.25  # when this share of the features match, the mirror image is not tried
 _PLENTY = 40
 _FEWEST = 10
 _CHANCE_SHARE = 0.4  # so many of a set of false matches can fit one plane
@@ -38,6 +45,7 @@ class Scene:
         self.references = tuple(references)
         self.view = View(photo)
         self.frames = tuple(_frames(reference) for reference in references)
+        self._between: dict[tuple[Picture, Picture], Matches | None] = {}
 
     def with_photo(self, photo: Picture) -> "Scene":
         """The same scene after an edit to the photo, which keeps its size. Its features are kept."""
@@ -49,7 +57,7 @@ class Scene:
         """The same photo with other references. Those with the same frames as before keep their features."""
         known = {frame.picture: frame for frames in self.frames for frame in frames}
         scene = copy.copy(self)
-        scene.references = tuple(references)
+        scene.references, scene._between = tuple(references), {}
         scene.frames = tuple(
             tuple(known.get(frame.picture, frame).avoiding(reference.avoid) for frame in _frames(reference))
             for reference in references
@@ -69,14 +77,38 @@ class Scene:
             return found
         return _guided(Matches(points[:, :2].astype(float), points[:, 2:].astype(float)), found, max(frame.size) / 20)
 
+    def matches_between(self, fixed: View, moving: View) -> Matches | None:
+        """Matches between two frames of the references. They depend on no hole, so each pair is matched once."""
+        if (key := (moving.picture, fixed.picture)) in self._between:
+            found = self._between[key]
+            return found and found.swapped()
+        if (key := (fixed.picture, moving.picture)) not in self._between:
+            self._between[key] = find_matches(fixed, moving)
+        return self._between[key]
+
+
+def glance(fixed: View, moving: View) -> Matches:
+    """The cheapest matches, false ones included."""
+    return match(fixed.features(*GLANCE), moving.features(*GLANCE))
+
 
 def find_matches(fixed: View, moving: View, ignore: Mask | None = None, search: Search = THOROUGH) -> Matches | None:
     """Matches between two views, outside `ignore` in the first; None if no geometry holds them together."""
+    if (unmoved := _unmoved(fixed, moving, ignore)) is not None:
+        return unmoved
     best, support = None, _FEWEST - 1
     for detector, side, enough in search:
         ours, theirs = each(methodcaller("features", detector, side), (fixed, moving))
-        found = match(ours if ignore is None else ours[~at_points(ignore, ours.points)], theirs)
+        ours = ours if ignore is None else ours[~at_points(ignore, ours.points)]
+        found = match(ours, theirs)
         plane = fit_plane(found, max(fixed.size) / 40)
+        count = 0 if plane is None else plane[1].sum()
+        # A symmetrical building matches its own mirror image, but far less well than it matches itself.
+        if detector is detect_upright and count < _ONE_WAY_ONLY * len(ours.points):
+            flipped = replace(match(ours, mirrored(theirs)), mirrored=True)
+            bar = 1.5 * max(count, support, enough)
+            if len(flipped) > bar and (other := fit_plane(flipped, max(fixed.size) / 40)) and other[1].sum() > bar:
+                found, plane = flipped, other
         if plane is None:
             continue
         if plane[1].sum() > support:
@@ -84,6 +116,23 @@ def find_matches(fixed: View, moving: View, ignore: Mask | None = None, search: 
         if support >= enough and not (detector is detect_upright and _may_mislead(found, plane[1], fixed.size)):
             break
     return best
+
+
+def _unmoved(fixed: View, moving: View, ignore: Mask | None) -> Matches | None:
+    """Tracks from where they stand, if the camera was on a tripod. Features would lose their way on tiles."""
+    if fixed.size != moving.size:
+        return None
+    for area in 8e3, 200e3:  # the first is enough to dismiss most pairs
+        size = fitted(fixed.size, area)
+        view_from_small = Box.of_size(fixed.size).frame_from_resized(size)
+        valid = np.ones(size[::-1], bool) if ignore is None else ~touched(ignore, size)
+        ours, theirs = (WindowedView(resize(view.overview, size), valid) for view in (fixed, moving))
+        if not valid.any() or agreement(ours, theirs, area) < _UNMOVED:
+            return None
+    corners = Box.of_size(size).corners
+    tracks, _ = track(ours, theirs, Matches(corners, corners))
+    found = Matches(transform(view_from_small, tracks.fixed), transform(view_from_small, tracks.moving))
+    return found if len(found) >= _PLENTY else None
 
 
 def _may_mislead(found: Matches, on_plane: Mask, size: tuple[int, int]) -> bool:

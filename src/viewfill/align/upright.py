@@ -29,6 +29,13 @@ def detect_upright(grey: Array) -> Features:
     return Features(np.vstack(points), np.vstack(descriptors))
 
 
+def mirrored(features: Features) -> Features:
+    """The descriptors that the same points would have in the picture flipped left to right."""
+    cells = features.descriptors.reshape(-1, _CELLS, _CELLS, _DIRECTIONS)
+    directions = (_DIRECTIONS // 2 - np.arange(_DIRECTIONS)) % _DIRECTIONS
+    return Features(features.points, cells[:, :, ::-1, directions].reshape(features.descriptors.shape))
+
+
 def _blobs(level: Array, most: int) -> Array:
     """The (x, y) of the strongest peaks of the Hessian's determinant, to a fraction of a pixel."""
     smooth = blur(level, 1)

@@ -1,5 +1,6 @@
 """One picture as alignment sees it: cheap renderings at working sizes, and its features."""
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from viewfill.imaging.arrays import Array, Mask, white
 from viewfill.imaging.boxes import Box, scaled, size_of
 from viewfill.imaging.filters import resize, touched
 from viewfill.imaging.projection import pixel_grid, transform
-from viewfill.imaging.sampling import sample, spacing
+from viewfill.imaging.sampling import at_points, sample, spacing
 
 _OVERVIEW_SIDE = 1024
 
@@ -39,6 +40,14 @@ class WindowedView:
         return WindowedView(self.rgb, self.valid & ~mask)
 
 
+@dataclass(frozen=True)
+class Obstruction:
+    """What stands in the way in a view: a mask, on whatever window it was found on."""
+
+    mask: Mask
+    mask_from_view: Array
+
+
 class View:
     """A picture, with what alignment derives from it alone. `avoid` marks pixels never to match or copy."""
 
@@ -46,6 +55,7 @@ class View:
         self.picture = picture
         self.size = picture.size
         self._avoid = avoid
+        self._obstruction: Obstruction | None = None
         self._features: dict[tuple[Detector, int], Features] = {}
 
     def retouched(self, picture: Picture) -> "View":
@@ -58,6 +68,12 @@ class View:
         view = View(self.picture, avoid)
         view._features = self._features
         return self if avoid is self._avoid else view
+
+    def behind(self, obstruction: Obstruction) -> "View":
+        """This view, no longer valid where `obstruction` covers it."""
+        view = copy.copy(self)
+        view._obstruction = obstruction
+        return view
 
     @cached_property
     def overview(self) -> Array:
@@ -88,12 +104,25 @@ class View:
             rgb = sample(self.overview, cv2.transform(positions, overview_from_view[:2]))
         else:
             rgb = to_rgb8(sample(self.picture.colours, positions))
-        return WindowedView(rgb, self.shows(positions))
+        return WindowedView(rgb, self.shows(positions) & ~self.blocked(positions))
 
     def look_through(self, view_from_window: Array, size: tuple[int, int]) -> WindowedView:
         return self.look(transform(view_from_window, pixel_grid(size)))
 
     def shows(self, positions: Array) -> Mask:
-        """Which of `positions` fall on usable pixels."""
+        """Which of `positions` fall on usable pixels, obstructed or not."""
         inside = cv2.inRange(positions, (-0.51, -0.51), (self.size[0] - 0.49, self.size[1] - 0.49)) > 0
         return inside if self.unusable is None else inside & ~sample(self.unusable, positions)
+
+    def blocked(self, positions: Array) -> Mask:
+        """Which of `positions` (HxWx2) fall on the obstruction."""
+        if self._obstruction is None:
+            return np.zeros(positions.shape[:2], bool)
+        return sample(self._obstruction.mask, transform(self._obstruction.mask_from_view, positions))
+
+    def hides(self, points: Array) -> Mask:
+        """Which points (Nx2) are unusable or obstructed."""
+        hidden = np.zeros(len(points), bool) if self.unusable is None else at_points(self.unusable, points)
+        if self._obstruction is None:
+            return hidden
+        return hidden | at_points(self._obstruction.mask, transform(self._obstruction.mask_from_view, points))

@@ -46,15 +46,13 @@ def warp_onto(window: Window, depth_map: DepthMap) -> Warp:
     on_reference[bare] = transform(np.linalg.inv(window_from_reference), grid[bare])
     torn = bare | (extent > 5 * zoom)
 
-    coarse = view.look(transform(pair.reference.view_from_window, on_reference)).without(
-        torn | _at(depth_map.blocked, on_reference)
-    )
+    coarse = view.look(transform(pair.reference.view_from_window, on_reference)).without(torn)
     corrected = grid + correct(window.photo.without(dilate(window.hole, 1)), coarse)
 
     on_reference, torn = _at(on_reference, corrected), _at(torn, corrected)
-    positions, blocked = transform(pair.reference.view_from_window, on_reference), _at(depth_map.blocked, on_reference)
+    positions = transform(pair.reference.view_from_window, on_reference)
     doubt = _at(_doubt(depth_map) * np.float32(zoom), on_reference)
-    return Warp(view, positions, view.look(positions).without(torn | blocked), torn, blocked, doubt)
+    return Warp(view, positions, view.look(positions).without(torn), torn, view.blocked(positions), doubt)
 
 
 def _doubt(depth_map: DepthMap) -> Array:

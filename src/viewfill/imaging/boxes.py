@@ -1,5 +1,6 @@
 """Rectangles of pixels."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -71,6 +72,27 @@ class Box(NamedTuple):
         across, down = size[0] / self.size[0], size[1] / self.size[1]
         left, top = (0.5 - self.left) * across - 0.5, (0.5 - self.top) * down - 0.5
         return np.array([[across, 0, left], [0, down, top], [0, 0, 1]])
+
+
+def clusters(mask: Mask, margin: Callable[[Box], float]) -> list[Box]:
+    """Disjoint boxes that hold all of `mask`. Parts within `margin(box)` of each other share one."""
+    whole = Box.around(mask)
+    if not whole.area:
+        return []
+    step = max(max(whole.size) // 256, 1)
+    coarse = cv2.dilate(mask[whole.slices].view(np.uint8), np.ones((step, step), np.uint8), anchor=(0, 0))[
+        ::step, ::step
+    ]
+    _, _, parts, _ = cv2.connectedComponentsWithStats(coarse)
+    boxes: list[Box] = []
+    for x, y, width, height in (parts[1:, :4] * step + (whole.left, whole.top, 0, 0)).tolist():
+        box = Box(x, y, x + width, y + height) & whole
+        while near := [other for other in boxes if (other & box.grown(margin(box))).area]:
+            boxes = [other for other in boxes if other not in near]
+            for other in near:
+                box |= other
+        boxes.append(box)
+    return boxes
 
 
 def size_of(array: Array) -> tuple[int, int]:
