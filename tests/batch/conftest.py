@@ -11,7 +11,7 @@ from samples import HOLE, PAIR_HOLE, painted, scene, stereo_pair, write
 
 import viewfill
 from viewfill.batch import run
-from viewfill.batch.child import answer
+from viewfill.batch.processes import answer
 from viewfill.cli import main
 
 

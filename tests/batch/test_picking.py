@@ -10,8 +10,7 @@ from samples import PAIR_HOLE, painted, stereo_pair
 from skimage import data
 
 import viewfill
-from viewfill.batch.index import Index
-from viewfill.batch.signatures import FEATURE
+from viewfill.batch.library import FEATURE, Index
 
 pytestmark = pytest.mark.usefixtures("inline_pool")
 

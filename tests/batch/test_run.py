@@ -15,9 +15,8 @@ import pytest
 from samples import HOLE, PAIR_HOLE, file_bytes, opened, painted, scene, stereo_pair
 
 import viewfill
-from viewfill.batch import Job, run_batch, sheet
-from viewfill.batch.destination import Destination
-from viewfill.batch.ledger import Ledger
+from viewfill.batch import Job, reporting, run_batch
+from viewfill.batch.destination import Destination, Ledger
 
 each = pytest.mark.parametrize
 pytestmark = pytest.mark.usefixtures("inline_pool")
@@ -125,7 +124,7 @@ def test_a_mistaken_run_costs_no_results(batch, report, results):
     assert redone(report()) == set()
 
 
-@each("step", ["shutil.move", "viewfill.batch.ledger.Ledger.enter", "pathlib.Path.replace"])
+@each("step", ["shutil.move", "viewfill.batch.destination.Ledger.enter", "pathlib.Path.replace"])
 def test_a_stop_while_publishing_never_passes_an_old_result_for_a_new_one(batch, results, monkeypatch, step):
     batch(f"{RUN} --grow 0")
     old, publish = results(), Destination.publish
@@ -251,7 +250,7 @@ class Page(html.parser.HTMLParser):
 
 def test_the_sheet_shows_the_least_confident_first(batch, pairs, report, monkeypatch):
     pairs(3)
-    monkeypatch.setattr(sheet, "MOST_RESULTS", 4)
+    monkeypatch.setattr(reporting, "MOST_RESULTS", 4)
     batch(f"{RUN} --references references")
     confidence = {name: line["confidence"] for name, line in report().items()}
     shown = [confidence[Path(link).name] for link in Page().values("a", "href")]

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from viewfill.patches.lattice import Lattice
 from viewfill.patches.mosaic import Mosaic
+from viewfill.patches.pyramid import Lattice
 from viewfill.patches.windows import parts
 
 STROKES = st.lists(st.tuples(*[st.integers(0, 1999)] * 2, *[st.sampled_from([1, 7, 90, 1500])] * 2), max_size=8)

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from viewfill.patches import candidates, potentials
-from viewfill.patches.lattice import Lattice
-from viewfill.patches.pyramid import Level
+from viewfill.patches import potentials, search
+from viewfill.patches.pyramid import Lattice, Level
 from viewfill.patches.recipe import PHOTO
 
 GAP, SIZE = 2, 4
@@ -62,7 +61,7 @@ def test_energy_over_all_sources(level, weights, monkeypatch):
 
 
 def test_energy_over_candidates(level, weights):
-    sources, costs = candidates.shortlist(level, weights, None, 0.0, PHOTO, np.random.default_rng(2))
+    sources, costs = search.shortlist(level, weights, None, 0.0, PHOTO, np.random.default_rng(2))
     assert level.sources[sources[..., 1], sources[..., 0]].all()
     problem = potentials.over_candidates(level, sources, costs, PHOTO)
     for labels in np.zeros(len(costs), int), np.isfinite(costs).sum(1) - 1:

@@ -1,19 +1,26 @@
 """Jobs from a folder of photos, matched by name with their masks and references."""
 
 import logging
+import os
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from viewfill.batch.job import Job
-from viewfill.batch.listing import PICTURES, PICTURES_AND_CLIPS, folded, is_one_of, walk
+from viewfill.batch.job import Job, is_folder
 from viewfill.batch.scratch import Multimap, Spool
 from viewfill.errors import InputError
-from viewfill.images import load_picture
+from viewfill.images import FORMATS, load_picture
 from viewfill.runtime.outputs import same_file
 
 _log = logging.getLogger("viewfill")
+
+PICTURES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes)
+PICTURES_AND_CLIPS = PICTURES | {".mp4", ".mov", ".m4v"}
+
+# Hidden files, and what macOS, Synology and Windows leave behind. These hold thumbnails under pictures' names.
+_LITTER = ".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"
 
 
 class Folders:
@@ -121,3 +128,34 @@ class Folders:
 def _names_for(photo: Path) -> list[Path]:
     """What a mask (less its suffix) or a folder of references may be called: mirrored first, then at the top."""
     return [photo, photo.with_suffix(""), Path(photo.stem)]
+
+
+def walk(folder: Path, without: Collection[Path] = ()) -> Iterator[Path]:
+    """Every file below `folder`, in order and through links, but for litter and the files or folders `without`."""
+    return _walk(folder, os.path.realpath(folder), {os.path.realpath(path) for path in without})
+
+
+def is_one_of(path: Path, suffixes: Collection[str]) -> bool:
+    return path.suffix.lower() in suffixes
+
+
+def folded(name: str | Path) -> str:
+    """The same for names that differ only in letter case, or in how macOS and others store an accent."""
+    return unicodedata.normalize("NFC", str(name)).casefold()
+
+
+def _walk(folder: Path, real_folder: str, without: set[str]) -> Iterator[Path]:
+    try:
+        names = sorted(os.listdir(folder))  # noqa: PTH208 (a Path for each of 100,000 files takes much more memory)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be listed ({error.strerror}). Check the path.") from None
+    without = without | {real_folder}  # so that a link back up is not followed
+    for name in names:
+        path = folder / name
+        real_path = os.path.realpath(path)
+        if name.startswith(_LITTER) or real_path in without:
+            continue
+        if is_folder(path):
+            yield from _walk(path, real_path, without)
+        else:
+            yield path

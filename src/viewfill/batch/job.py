@@ -1,17 +1,20 @@
-"""One job of a batch, as plain data that can travel to another machine."""
+"""One job of a batch: plain data that can travel to another machine, and what a worker does with it."""
 
 import hashlib
 import json
 import os
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from viewfill.batch.listing import is_folder
+import viewfill
 from viewfill.errors import InputError
 from viewfill.images import format_of
+from viewfill.imaging.boxes import Box
 from viewfill.options import Options, paths_in, read_margin, read_size, read_switch
+from viewfill.runtime.outputs import write_file
 
 # What each command takes beside its pictures and the common options.
 ARGUMENTS = {
@@ -22,6 +25,9 @@ ARGUMENTS = {
     "align": (),
 }
 _WITH_A_HOLE = "fill", "align"
+
+if TYPE_CHECKING:
+    from viewfill.result import Result
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,10 @@ def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dic
     return options
 
 
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises for a forbidden path, which must fail one job only)
+
+
 def stamp(path: Path) -> str | None:
     """What changes when a file is written, or None if there is no file."""
     try:
@@ -127,3 +137,56 @@ def _read_argument(name: str, value: Any, folder: Path) -> Any:
     if name == "keep":
         return folder / value if isinstance(value, str | os.PathLike) else value
     return read_switch(name, value) if name == "tile" else read_margin(name, value)
+
+
+@dataclass(frozen=True)
+class Account:
+    """How a job went. Ledgers store it, so a field that is added needs a default."""
+
+    method: str
+    confidence: float
+    shares: dict[str, float]  # percentages of the filled pixels: by reference, and "synthesised"
+    box: list[int] | None  # round the filled pixels: x, y, width, height
+    seconds: float
+    warnings: list[str]
+
+
+def do_job(drafts: Path, job: Job) -> tuple[Path, Account]:
+    """Write the result as a new file in `drafts`.
+
+    Only the coordinator puts results in place, so a job that a cluster runs twice, or finishes late, does no harm.
+    """
+    started = time.perf_counter()
+    result = _result(job)
+    draft = drafts / os.urandom(16).hex()
+    write_file(draft, result.encode(job.output))
+
+    report, box = result.report, Box.around(result.mask)
+    shares = {"synthesised": report["synthesised_percent"]}
+    for entry in report["references"]:
+        shares[entry["name"]] = shares.get(entry["name"], 0) + entry["percent"]
+    warnings = result.remarks() if box.area else [result.summary()]
+    if job.pick_references and not job.references:
+        warnings.append("No picture among the references was found to show this scene.")
+    return draft, Account(
+        method=report["method"],
+        confidence=result.confidence,
+        shares=shares,
+        box=[box.left, box.top, *box.size] if box.area else None,
+        seconds=round(time.perf_counter() - started, 3),
+        warnings=warnings + result.losses(job.output),
+    )
+
+
+def _result(job: Job) -> "Result":
+    match job.command:
+        case "clean":
+            return viewfill.clean(job.photo, job.references, **job.options)
+        case "extend":
+            return viewfill.extend(job.photo, job.references, **job.options)
+        case "texture":
+            return viewfill.texture(job.photo, **job.options)
+        case "align":
+            return viewfill.align(job.photo, job.references[0], job.mask, **job.options)
+        case _:
+            return viewfill.fill(job.photo, job.mask, job.references, **job.options)

@@ -20,8 +20,8 @@ from viewfill.batch.destination import Destination
 from viewfill.batch.job import Job, digest, seen_from, stamp
 from viewfill.batch.pool import Pool, stream
 from viewfill.batch.processes import Failure
+from viewfill.batch.reporting import tracked
 from viewfill.batch.scratch import Spool
-from viewfill.batch.tally import tracked
 from viewfill.errors import OutputError
 from viewfill.images import load_picture
 from viewfill.options import Progress
@@ -108,7 +108,7 @@ def _index_of(pictures: Iterable[tuple[str, str]], destination: Destination, poo
 
 
 def _sign(task: tuple[Path, Path]) -> None:
-    from viewfill.batch.signatures import signature_of
+    from viewfill.batch.library import signature_of
 
     picture, file = task
     content = io.BytesIO()
@@ -117,7 +117,7 @@ def _sign(task: tuple[Path, Path]) -> None:
 
 
 def _build(signatures: Path, contents: Path) -> Path:
-    from viewfill.batch.index import Index
+    from viewfill.batch.library import Index
 
     pictures = [json.loads(line) for line in contents.read_bytes().splitlines()]
     draft = contents.with_name(os.urandom(16).hex())
@@ -127,6 +127,6 @@ def _build(signatures: Path, contents: Path) -> Path:
 
 
 def _choose(index: Path, task: tuple[Job, str]) -> list[str]:
-    from viewfill.batch.choosing import choose_references
+    from viewfill.batch.library import choose_references
 
     return choose_references(index, task[0])

@@ -1,20 +1,25 @@
 """Calls made in processes of their own, so that one that hangs or crashes takes no other with it.
 
-`ProcessPoolExecutor` will not do: one death breaks the whole pool, and a running call cannot be stopped. Nor can
-`multiprocessing` be used inside a Dask worker, which is a daemon.
+No pool on `multiprocessing` will do. `ProcessPoolExecutor` and loky cannot stop one call, and one death breaks them.
+Pebble can, but like them it cannot start inside a Dask worker, which is a daemon, and its workers outlive a parent
+that is killed.
 """
 
 import contextlib
 import os
 import pickle
+import queue
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, BinaryIO, TypeVar
+
+import cv2
 
 from viewfill.batch.workforce import Workforce
+from viewfill.errors import in_words
 
 Answer = TypeVar("Answer")
 
@@ -95,7 +100,7 @@ class _Worker:
         self.threads = threads
         environment = dict.fromkeys(_THREAD_LIMITS, str(threads)) | {"PYTHONPATH": os.pathsep.join(sys.path)}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "viewfill.batch.child", str(threads)],
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({threads})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | environment,
@@ -137,3 +142,32 @@ class _Worker:
         self._answers.close()
         with contextlib.suppress(OSError):  # a call that was never read is still in the buffer
             self._calls.close()
+
+
+def serve(threads: int) -> None:
+    """The main program of a worker: it makes the calls that come on stdin, and answers on stdout."""
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that what a library prints is not taken for an answer
+    cv2.setNumThreads(threads)
+    calls: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
+    while True:
+        pickle.dump(answer(calls.get()), answers)
+        answers.flush()
+
+
+def _listen(pipe: BinaryIO, calls: queue.SimpleQueue[Callable[[], Any]]) -> None:
+    """Go on reading during a call: the pipe closes when the parent dies, however it dies, and then so must we."""
+    try:
+        while True:
+            calls.put(pickle.load(pipe))
+    finally:
+        os._exit(1)
+
+
+def answer(call: Callable[[], Any]) -> Any:
+    """What the call returns, or its error as a Failure of one line."""
+    try:
+        return call()
+    except Exception as error:
+        return Failure(" ".join(in_words(error).splitlines()))

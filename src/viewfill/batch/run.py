@@ -5,19 +5,17 @@ import functools
 import logging
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from viewfill.batch.destination import Destination
-from viewfill.batch.job import Job
+from viewfill.batch.folders import folded
+from viewfill.batch.job import Account, Job, do_job
 from viewfill.batch.picking import with_picked_references
-from viewfill.batch.plan import make_plan
 from viewfill.batch.pool import Pool, open_pool, stream
 from viewfill.batch.processes import Failure
-from viewfill.batch.report import Report
-from viewfill.batch.scratch import Spool
-from viewfill.batch.sheet import Sheet
-from viewfill.batch.tally import Tally, tracked
-from viewfill.batch.work import Account, do_job
+from viewfill.batch.reporting import Report, Sheet, Tally, tracked
+from viewfill.batch.scratch import Multimap, Spool
 from viewfill.batch.workforce import Workforce
 from viewfill.errors import InputError
 from viewfill.options import Progress
@@ -48,7 +46,7 @@ def run_batch(
     """
     folder = Path(os.path.realpath(output))
     library = Spool(Path(picture).absolute() for picture in library)
-    plan = make_plan(jobs, library, folder)
+    plan = _plan(jobs, library, folder)
     with (
         contextlib.closing(Destination(folder, overwrite)) as destination,
         open_pool(workforce or Workforce()) as pool,
@@ -113,3 +111,33 @@ class _Run:
 
 def _do(drafts: Path, task: tuple[Job, str]) -> tuple[Path, Account]:
     return do_job(drafts, task[0])
+
+
+def _plan(jobs: Iterable[Job], library: Iterable[Path], folder: Path) -> Spool[Job]:
+    """The jobs, with absolute outputs. One whose output is an input, or an earlier job's, is given a problem."""
+    inputs, writers = Multimap(), Multimap()
+    given: Spool[Job] = Spool()
+    for job in jobs:
+        given.append(job)
+        for path in job.inputs:
+            inputs.add(_identity(path))
+    for path in library:
+        inputs.add(_identity(path))
+
+    plan: Spool[Job] = Spool()
+    for job in given:
+        output, problem = folder / job.output, job.problem
+        identity = _identity(output)
+        if identity in inputs:
+            problem = f"{output}: this is one of the batch's inputs. Give the output another name or folder."
+        elif rivals := writers.get(identity):
+            problem = f"{output}: the result of {rivals[0]} has this name too. Rename one of them."
+        else:
+            writers.add(identity, str(job.photo))
+        plan.append(replace(job, output=output, problem=problem))
+    return plan
+
+
+def _identity(path: Path) -> str:
+    """Blind to letter case, as the disk may be that the results are written or later copied to."""
+    return folded(os.path.realpath(path))

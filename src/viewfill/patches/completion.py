@@ -6,9 +6,9 @@ import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
-from viewfill.patches.job import Job, Report, rim_of, share_of
+from viewfill.patches.crop import Crop, OnProgress, rim_of, share_of
+from viewfill.patches.multiscale import synthesise
 from viewfill.patches.recipe import PHOTO, PREVIEW
-from viewfill.patches.synthesis import synthesise
 from viewfill.patches.windows import depth_of, part_of, parts, widened
 
 _REACH = 3  # sources come from this many times the hole's depth away,
@@ -24,7 +24,7 @@ def complete(
     patch_size: int | None = None,
     seed: int = 0,
     fast: bool = False,
-    progress: Report | None = None,
+    progress: OnProgress | None = None,
 ) -> Array:
     """Fill `canvas` in place inside `hole`, with patches from outside it. What the hole held plays no part.
 
@@ -54,7 +54,7 @@ def complete(
                 known[shared.within(window).slices] = True
         if avoid is not None:
             known = _without_avoided(known, avoid[crop] & ~hole[crop], here)
-        job = Job(canvas[crop], here, known, _usable(window, hole, avoid))
+        job = Crop(canvas[crop], here, known, _usable(window, hole, avoid))
         settled.append(synthesise(job, recipe, rng, share_of(progress, index, len(boxes))) + np.array([*window[:2], 0]))
     return np.vstack(settled)
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
+from viewfill.patches.crop import masked, rim_of
 from viewfill.patches.guess import first_guess
-from viewfill.patches.job import rim_of
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.pyramid import Level, halve_within
 from viewfill.patches.recipe import Recipe
-from viewfill.patches.working_copy import masked
 
 _CHECKED_LEVELS = 3  # the guess is enlarged for this many of the coarsest levels
 _SURPRISING, _LEAST_VARIANCE = 5, 0.0007  # a squared difference of this many variances is halfway to an intruder

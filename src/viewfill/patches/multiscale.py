@@ -1,4 +1,4 @@
-"""Choose a source patch for every node, from coarse to fine."""
+"""One synthesis from start to finish: choose a source patch for every node, from coarse to fine, and paste them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,17 +9,46 @@ import numpy as np
 from viewfill import mrf
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.filters import distance_to
-from viewfill.patches import candidates, estimates, potentials
-from viewfill.patches.job import Report
+from viewfill.patches import estimates, potentials, pyramid, rendering
+from viewfill.patches.crop import Crop, OnProgress, padded, reduced
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.pyramid import Level
 from viewfill.patches.recipe import Recipe
+from viewfill.patches.search import shortlist
+from viewfill.patches.windows import depth_of
 
 _PRUNE_MARGINS = 4  # b_prune as a multiple of b_conf
 _FEWEST_LABELS = 200  # with fewer than this for each node, a search does better than a shared label set
 _LABELS_A_NODE = 8  # a hole of few nodes has few surroundings that matter
 _LARGEST_GAP = 12  # copies of all patches would not fit in memory beyond this
 _LEAST_DEPTH = 8  # added to the hole's depth, lest a speck's patches be charged for every step
+
+
+def synthesise(job: Crop, recipe: Recipe, rng: np.random.Generator, progress: OnProgress) -> Array:
+    """Fill the job's hole. Returns (x, y, patch size) of the coarsest level's nodes, in the order they were settled."""
+    progress(0)
+    depth = depth_of(job.hole)
+    factor = pyramid.reduction(job.hole.shape, depth, recipe)
+    small, depth = reduced(job, factor), depth / factor
+    gaps = pyramid.lattice_gaps(small.hole, depth, factor, recipe)
+    if len(gaps) == 1 and recipe.guess:
+        recipe = recipe.for_thin_hole()
+    work = padded(small, gaps)
+
+    axes = pyramid.colour_axes(work)
+    levels = pyramid.build(work, axes, gaps, small.hole.shape, recipe.texture)
+    if levels:
+        guesses = estimates.guesses(levels, recipe.guessed_pixels) if recipe.guess else [None] * len(levels)
+        chooser = Chooser(recipe, rng, depth, factor, job.layout)
+        mosaic, settled = chooser.coarse_to_fine(levels, guesses, progress)
+        rendering.paste(job, work, factor, mosaic.recoloured(axes), mosaic.cut(levels[0].features), recipe)
+    else:
+        rendering.paste_smooth(job, work, factor)
+        settled = np.empty((0, 3), int)
+    progress(1)
+    # A patch may hang over the frame, but its node is reported inside.
+    settled[:, :2] = np.minimum(settled[:, :2], np.array(job.hole.shape[::-1]) - 1)
+    return settled
 
 
 @dataclass(frozen=True)
@@ -33,7 +62,7 @@ class Chooser:
     layout: Callable[[Array], Array] | None
 
     def coarse_to_fine(
-        self, levels: list[Level], guesses: Sequence[Array | None], progress: Report
+        self, levels: list[Level], guesses: Sequence[Array | None], progress: OnProgress
     ) -> tuple[Mosaic, Array]:
         """The finest level's mosaic, and (x, y, size) of the coarsest level's nodes in the order they were settled."""
         top, lattice = levels[-1], levels[-1].lattice
@@ -79,7 +108,7 @@ class Chooser:
 
     def _among_candidates(self, level: Level, weights: Array, parent: Mosaic | None) -> tuple[Array, Array]:
         """Priority-BP over labels that a search has pruned already."""
-        sources, costs = candidates.shortlist(level, weights, parent, self._nearness(level), self.recipe, self.rng)
+        sources, costs = shortlist(level, weights, parent, self._nearness(level), self.recipe, self.rng)
         problem = potentials.over_candidates(level, sources, costs, self.recipe)
         solution = mrf.solve(problem, iterations=1, confusion_margin=self.recipe.margin, prune=False, batch=len(costs))
         return sources[np.arange(len(sources)), solution.labels], solution.order

@@ -4,10 +4,9 @@ import numpy as np
 
 from viewfill import mrf
 from viewfill.imaging.arrays import Array
-from viewfill.patches.lattice import patches_at
-from viewfill.patches.matching import overlap_costs
-from viewfill.patches.pyramid import Level
+from viewfill.patches.pyramid import Level, patches_at
 from viewfill.patches.recipe import Recipe
+from viewfill.patches.search import overlap_costs
 
 _COMPONENTS = 22  # principal components kept of an overlap
 _ALIKE = 0.1  # patches closer than this share of the confusion margin count as one

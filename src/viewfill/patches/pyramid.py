@@ -1,17 +1,83 @@
-"""The picture round a hole as patches see it, at each scale."""
+"""The picture round a hole as patches see it: how many scales, their features, and the lattice of nodes on each."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.patches.job import Job
-from viewfill.patches.lattice import Lattice
-from viewfill.patches.working_copy import masked
+from viewfill.imaging.boxes import Box
+from viewfill.patches.crop import Crop, masked
+from viewfill.patches.recipe import Recipe
 
 _FEWEST_SOURCES = 16
 _SOURCE_SHARE = 0.05  # patches are too large if fewer than this many fit for each usable pixel
+
+_COARSE_GAP, _FINE_GAP, _THIN_GAP = 2, 4, 3
+_SHALLOW = 11  # in pixels of depth: a level sees across such a hole, and needs no coarser one,
+_SHALLOWEST = 4  # but a long hole is reduced further, down to this,
+_COARSE_NODES = 500  # until it has no more than this many nodes
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """Nodes are numbered in reading order."""
+
+    gap: int
+    grid: Array  # the node whose patch starts at (column * gap, row * gap), or -1
+    corners: Array  # Nx2 (x, y) of each patch's top left pixel
+
+    @classmethod
+    def over(cls, hole: Mask, gap: int, width: int, height: int) -> "Lattice":
+        """The lattice over a hole in a picture of this size. The array must reach to the end of the last patch."""
+        down, across = max(-(-height // gap), 2), max(-(-width // gap), 2)
+        cells = cv2.dilate(hole.view(np.uint8), np.ones((2 * gap, 2 * gap), np.uint8), anchor=(0, 0))
+        touching = cells[::gap, ::gap][: down - 1, : across - 1]
+        rows, columns = np.nonzero(touching)
+        grid = np.full(touching.shape, -1)
+        grid[rows, columns] = np.arange(len(rows))
+        return cls(gap, grid, np.stack([columns, rows], 1) * gap)
+
+    @property
+    def size(self) -> int:
+        """The side of a patch."""
+        return 2 * self.gap
+
+    def node_at(self, corners: Array) -> Array:
+        """The nodes at, or just above and left of, these (x, y); -1 where there is none."""
+        columns, rows = np.moveaxis(corners // self.gap, -1, 0)
+        height, width = self.grid.shape
+        inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+        return np.where(inside, self.grid.ravel().take(rows * width + columns, mode="clip"), -1)
+
+    def neighbours(self) -> Array:
+        """Nx8 nodes, or -1: right, below, left, above, then the diagonals."""
+        steps = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+        return self.node_at(self.corners[:, None] + steps * self.gap)
+
+    def edges(self) -> Array:
+        """Ex2: each node with the one to its right, then each with the one below."""
+        after = self.node_at(self.corners + np.eye(2, dtype=int)[:, None] * self.gap)
+        return np.stack([np.nonzero(after >= 0)[1], after[after >= 0]], 1)
+
+    @cached_property
+    def box(self) -> Box:
+        """What the patches cover."""
+        x, y = self.corners.T
+        return Box(int(x.min()), int(y.min()), int(x.max()) + self.size, int(y.max()) + self.size)
+
+    def doubled(self) -> "Lattice":
+        """The same patches at twice the resolution."""
+        return Lattice(2 * self.gap, self.grid, 2 * self.corners)
+
+
+def patches_at(array: Array, corners: Array, size: int) -> Array:
+    """Copies of the square patches with these top left (x, y)."""
+    windows = sliding_window_view(array, (size, size, *array.shape[2:]))
+    return windows[corners[:, 1], corners[:, 0]].reshape(len(corners), size, size, *array.shape[2:])
 
 
 @dataclass(frozen=True)
@@ -31,7 +97,7 @@ class Level:
         return self.features.reshape(len(self.features), -1)
 
 
-def build(work: Job, axes: Array, gaps: list[int], extent: tuple[int, ...], texture_weight: float) -> list[Level]:
+def build(work: Crop, axes: Array, gaps: list[int], extent: tuple[int, ...], texture_weight: float) -> list[Level]:
     """A level for each gap, finest first, as far as there are patches to copy. `extent` is the unpadded shape."""
     known, usable, hole = work.known, work.usable, work.hole
     colours = work.pixels if work.pixels.shape[2] == 3 else work.pixels @ axes.T
@@ -54,7 +120,7 @@ def build(work: Job, axes: Array, gaps: list[int], extent: tuple[int, ...], text
     return levels
 
 
-def colour_axes(work: Job) -> Array:
+def colour_axes(work: Crop) -> Array:
     """3xC: the directions in which colours are compared. Of more than three channels, the principal three."""
     channels = work.pixels.shape[2]
     if channels <= 3:
@@ -105,3 +171,35 @@ def _quarters(mask: Mask) -> Array:
 
 def _halve(array: Array) -> Array:
     return cv2.resize(array, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def reduction(shape: tuple[int, ...], depth: float, recipe: Recipe) -> int:
+    """By what power of two to shrink a window before matching. Thin holes and small patches need their pixels."""
+    smallest = min(depth, recipe.patch_size or depth)
+    factor = 1
+    wanted = max(math.sqrt(shape[0] * shape[1] / recipe.working_pixels), recipe.reduction)
+    while factor < wanted and smallest >= 2 * factor * recipe.least_reduced:
+        factor *= 2
+    return factor
+
+
+def lattice_gaps(hole: Mask, depth: float, factor: int, recipe: Recipe) -> list[int]:
+    """The gap at each level, finest first, in that level's pixels. `hole` and `depth` are reduced by `factor`."""
+    if recipe.patch_size is not None:
+        gap = max(min(recipe.patch_size / factor, *hole.shape) / 2, 1)
+        return [round(gap / 2**level) for level in range(max(int(math.log2(gap / 3)), 0) + 1)]
+    if depth <= _SHALLOW:
+        return [_THIN_GAP]
+    area = np.count_nonzero(hole)
+
+    def nodes(level: int, gap: int) -> float:
+        step = gap << level
+        return area / step**2 * (1 + 1.5 * step / depth)  # the second term is for those astride the rim
+
+    top = 1
+    while depth / 2**top > (_SHALLOW if nodes(top, _COARSE_GAP) <= _COARSE_NODES else _SHALLOWEST):
+        top += 1
+    gaps = [_COARSE_GAP]
+    for level in reversed(range(top)):
+        gaps.insert(0, _FINE_GAP if nodes(level, _FINE_GAP) <= recipe.max_nodes else 2 * gaps[0])
+    return gaps

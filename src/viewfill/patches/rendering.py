@@ -8,16 +8,15 @@ import numpy as np
 from viewfill.imaging.arrays import Array, Mask, from_float, to_float
 from viewfill.imaging.filters import blur, distance_to
 from viewfill.imaging.membrane import membrane
-from viewfill.patches.job import Job, rim_of
+from viewfill.patches.crop import Crop, masked, rim_of
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.recipe import Recipe
-from viewfill.patches.working_copy import masked
 
 _BATCH = 1 << 20  # full-size pixels looked at a time
 _ROW = 1024  # `remap` wants its points as a picture, with no side over 32,767
 
 
-def paste(job: Job, work: Job, factor: int, mosaic: Mosaic, owners: Array, recipe: Recipe) -> None:
+def paste(job: Crop, work: Crop, factor: int, mosaic: Mosaic, owners: Array, recipe: Recipe) -> None:
     """Fill the job's hole from a mosaic and its `cut`, which were made on `work`, its copy reduced by `factor`."""
     box, gap, offsets = mosaic.lattice.box, mosaic.lattice.gap, mosaic.offsets
     shading = _shading(work, recipe.shading * gap)
@@ -45,14 +44,14 @@ def paste(job: Job, work: Job, factor: int, mosaic: Mosaic, owners: Array, recip
         job.pixels[y, x] = from_float(colours(job.pixels, *place) + _sample(correction, *place), job.pixels.dtype)
 
 
-def paste_smooth(job: Job, work: Job, factor: int) -> None:
+def paste_smooth(job: Crop, work: Crop, factor: int) -> None:
     """Fill the job's hole by interpolation, for want of a single patch to copy."""
     surface = membrane(work.pixels, work.usable if work.usable.any() else work.known)
     for x, y in _batches(job.hole):
         job.pixels[y, x] = from_float(_sample(surface, factor, x, y), job.pixels.dtype)
 
 
-def _shading(work: Job, sigma: float) -> Array:
+def _shading(work: Crop, sigma: float) -> Array:
     """The usable pixels, blurred among themselves."""
     total, mass = blur(masked(work.pixels, work.usable), sigma), blur(work.usable.astype(np.float32), sigma)
     partial = np.flatnonzero((mass > 1e-6) & (mass < 0.9999))

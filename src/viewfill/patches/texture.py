@@ -1,4 +1,4 @@
-"""Grow a sample of texture to any size."""
+"""Grow a sample of texture to any size, and make its opposite edges join."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,17 +8,21 @@ import numpy as np
 from viewfill.errors import InputError
 from viewfill.imaging.arrays import Array, Mask, to_float
 from viewfill.imaging.boxes import Box, size_of
-from viewfill.patches import tiling
-from viewfill.patches.job import Job, Report, share_of
-from viewfill.patches.layout import Layout
+from viewfill.patches.crop import Crop, OnProgress, share_of
+from viewfill.patches.multiscale import synthesise
 from viewfill.patches.recipe import Recipe, for_texture
-from viewfill.patches.synthesis import synthesise
 from viewfill.patches.windows import part_of, tightened, widened
 
 _PIECE = 16  # the texture grows in pieces of at most this many patches a side,
 _SMALLEST_PIECE = 128  # or this many pixels
 _LARGEST_SOURCE = 1536  # of a larger sample, only the middle is copied from
 _CAREFUL_PATCHES = 1000  # a texture that holds more patches than this visits its nodes in larger batches
+
+_SPACING = 0.88  # between copies, as a share of the sample's size
+_SCATTER = 0.2  # how far a copy strays from its place in the rows, as a share of the spacing
+_AROUND = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
+
+_JOIN = 1.5  # how many patches are filled afresh on each side of an edge
 
 
 def grow_texture(
@@ -30,7 +34,7 @@ def grow_texture(
     seed: int = 0,
     fast: bool = False,
     avoid: Mask | None = None,
-    progress: Report | None = None,
+    progress: OnProgress | None = None,
 ) -> tuple[Array, Mask, Array]:
     """Put `sample` in the middle of a picture of `size` (width, height), and synthesise the rest from it.
 
@@ -51,20 +55,20 @@ def grow_texture(
     grower = _Grower(sample[source], usable[source], layout, patch_size, recipe.hurried() if fast else recipe, rng)
 
     pixels, blank = _seeded(sample, usable, size, patch_size)
-    steps = [((0, 0), blank), *(tiling.joins(size, patch_size) if tile else [])]
+    steps = [((0, 0), blank), *(_joins(size, patch_size) if tile else [])]
     synthesised, settled = np.zeros_like(blank), []
     for index, (roll, hole) in enumerate(steps):
-        pixels = tiling.rolled(pixels, roll)
+        pixels = _rolled(pixels, roll)
         nodes = grower.fill(pixels, hole, roll, share_of(progress, index, len(steps)))
         back = (-roll[0], -roll[1])
-        pixels = tiling.rolled(pixels, back)
-        synthesised |= tiling.rolled(hole, back)
-        settled.append(tiling.rolled_nodes(nodes, back, size))
-    roll = tiling.quietest_roll(pixels, patch_size // 2) if tile else (0, 0)
+        pixels = _rolled(pixels, back)
+        synthesised |= _rolled(hole, back)
+        settled.append(_rolled_nodes(nodes, back, size))
+    roll = _quietest_roll(pixels, patch_size // 2) if tile else (0, 0)
     return (
-        tiling.rolled(pixels, roll),
-        tiling.rolled(synthesised, roll),
-        tiling.rolled_nodes(np.vstack(settled), roll, size),
+        _rolled(pixels, roll),
+        _rolled(synthesised, roll),
+        _rolled_nodes(np.vstack(settled), roll, size),
     )
 
 
@@ -74,12 +78,12 @@ class _Grower:
 
     sample: Array
     usable: Mask
-    layout: Layout
+    layout: "Layout"
     patch_size: int
     recipe: Recipe
     rng: np.random.Generator
 
-    def fill(self, pixels: Array, hole: Mask, roll: tuple[int, int], progress: Report) -> Array:
+    def fill(self, pixels: Array, hole: Mask, roll: tuple[int, int], progress: OnProgress) -> Array:
         """Fill the hole piece by piece, in a texture that has been rolled by (x, y)."""
         pending, settled = hole.copy(), [np.empty((0, 3), int)]
         pieces = _pieces(hole, max(_PIECE * self.patch_size, _SMALLEST_PIECE))
@@ -93,7 +97,7 @@ class _Grower:
             crop[:], pending[piece.slices] = job.pixels[: crop.shape[0], : crop.shape[1]], False
         return np.vstack(settled)
 
-    def _job(self, crop: Array, hole: Mask, known: Mask, origin: Array) -> Job:
+    def _job(self, crop: Array, hole: Mask, known: Mask, origin: Array) -> Crop:
         """The crop and the sample side by side, with so much void between them that no node sees the sample."""
         height, width = hole.shape
         start = width + 2 * self.patch_size
@@ -103,7 +107,7 @@ class _Grower:
             both[:height, :width], both[: len(right), start:] = left, right
             return both
 
-        return Job(
+        return Crop(
             pixels=beside(crop, self.sample),
             hole=beside(hole, np.zeros_like(self.usable)),
             known=beside(known, self.usable),
@@ -157,3 +161,66 @@ def _pieces(hole: Mask, longest: int) -> list[Box]:
     boxes = [Box(left, top, right, bottom) for top, bottom in pairwise(ys) for left, right in pairwise(xs)]
     boxes.sort(key=lambda box: abs(box.left + box.right - width) + abs(box.top + box.bottom - height))
     return [tightened(box, hole) for box in boxes if hole[box.slices].any()]
+
+
+class Layout:
+    """Copies of the sample in staggered, jittered rows, with one exactly in the middle. It repeats with the texture.
+
+    Overlap costs alone are least for a sample's plainest part, repeated. Patches are drawn towards this loose plan,
+    gently enough to fall into step with their neighbours.
+    """
+
+    def __init__(self, sample_size: tuple[int, ...], size: tuple[int, int], rng: np.random.Generator) -> None:
+        """Sizes are (width, height)."""
+        self._sample_centre, self._centre = np.divide(sample_size, 2), np.divide(size, 2)
+        self._copies = np.maximum(np.rint(np.divide(size, sample_size) / _SPACING), 1).astype(int)
+        self._step = size / self._copies
+        self._strays = rng.uniform(-_SCATTER, _SCATTER, (*self._copies, 2))
+        self._strays[:, 1::2, 0] += 0.5
+        self._strays[0, 0] = 0
+
+    def homes(self, points: Array) -> Array:
+        """Where in the sample each (x, y) of the texture lies, by the nearest copy."""
+        position = (points - self._centre) / self._step
+        cells = np.rint(position).astype(int)[:, None] + _AROUND
+        columns, rows = np.moveaxis(cells % self._copies, 2, 0)
+        away = position[:, None] - cells - self._strays[columns, rows]
+        return self._sample_centre + self._step * away[np.arange(len(points)), np.square(away).sum(2).argmin(1)]
+
+
+def _joins(size: tuple[int, int], patch_size: int) -> list[tuple[tuple[int, int], Mask]]:
+    """By what (x, y) to roll the picture, and what to fill then.
+
+    Rolled by half, the edges meet in a cross. Its arms end on the frame, so those ends are brought inside in turn.
+    """
+    width, height = size
+
+    def near(line: int, side: int) -> Mask:
+        reach = max(min(side // 6, int(_JOIN * patch_size)), 1)
+        return (np.arange(side) - line + reach) % side < 2 * reach
+
+    x, y, dx, dy = width // 2, height // 2, width // 4, height // 4
+    cross = near(x, width) | near(y, height)[:, None]
+    ends = (near(x + dx, width) & near(dy, height)[:, None]) | (near(dx, width) & near(y + dy, height)[:, None])
+    return [((x, y), cross), ((x + dx, y + dy), ends)]
+
+
+def _quietest_roll(pixels: Array, reach: int) -> tuple[int, int]:
+    """A seamless texture may be cut anywhere. This small roll keeps its frame off any edge of its own, like mortar."""
+    places = np.arange(-reach - 1, reach + 1)
+
+    def quietest(rows: Array) -> int:
+        steps = np.abs(np.diff(to_float(rows[places % len(rows)]), axis=0)).mean((1, 2))
+        return -int(places[1 + steps.argmin()])
+
+    return quietest(pixels.swapaxes(0, 1)), quietest(pixels)
+
+
+def _rolled(array: Array, roll: tuple[int, int]) -> Array:
+    """The picture moved by (x, y), wrapping round."""
+    return np.roll(array, roll, (1, 0)) if any(roll) else array
+
+
+def _rolled_nodes(nodes: Array, roll: tuple[int, int], size: tuple[int, int]) -> Array:
+    """Rows of (x, y, patch size), moved likewise."""
+    return np.column_stack([(nodes[:, :2] + roll) % size, nodes[:, 2]])

@@ -1,18 +1,42 @@
-"""A job as matching sees it: in floats, reduced if it is huge, and padded so that every patch lies inside."""
+"""The pixels of one synthesis and the role of each, and the working copy of them that is matched."""
 
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask, to_float
-from viewfill.imaging.filters import resize
-from viewfill.patches.job import Job
+from viewfill.imaging.filters import dilate, resize
+
+OnProgress: TypeAlias = Callable[[float], None]  # takes the fraction done, and may raise to cancel
 
 _BAND = 64  # reduced rows made at a time
 
 
-def reduced(job: Job, factor: int) -> Job:
+@dataclass(frozen=True)
+class Crop:
+    """A pixel that is neither known nor hole is void: nothing has to agree with it."""
+
+    pixels: Array  # HxWxC in the picture's own type, filled in place
+    hole: Mask
+    known: Mask  # context that the fill has to agree with
+    usable: Mask  # may be copied; all of it is known
+    layout: Callable[[Array], Array] | None = None  # where these (x, y) should be copied from, if not from nearby
+
+
+def rim_of(hole: Mask, known: Mask) -> Mask:
+    """The known pixels next to the hole."""
+    return dilate(hole, 1) & known
+
+
+def share_of(progress: OnProgress | None, index: int, count: int) -> OnProgress:
+    """Progress within one of `count` equal steps, reported as progress of the whole."""
+    return lambda fraction: progress((index + fraction) / count) if progress else None
+
+
+def reduced(job: Crop, factor: int) -> Crop:
     """A reduced pixel is hole if any of it is, and known or usable only if all of it is."""
     if factor == 1:
         return job
@@ -20,10 +44,10 @@ def reduced(job: Job, factor: int) -> Job:
         _shrink(mask[..., None], factor, "constant")[..., 0] for mask in (job.hole, job.known, job.usable)
     )
     whole = 1 - 0.5 / factor**2
-    return Job(_shrink(job.pixels, factor, "edge"), hole > 0, known > whole, usable > whole)
+    return Crop(_shrink(job.pixels, factor, "edge"), hole > 0, known > whole, usable > whole)
 
 
-def padded(job: Job, gaps: list[int]) -> Job:
+def padded(job: Crop, gaps: list[int]) -> Crop:
     """A float32 copy with void added below and to the right, for levels with these gaps. What is not known is zero."""
     height, width = job.hole.shape
     overhang, unit = max(gap << level for level, gap in enumerate(gaps)), 1 << len(gaps)
@@ -35,7 +59,7 @@ def padded(job: Job, gaps: list[int]) -> Job:
         return larger
 
     hole, known = pad(job.hole), pad(job.known)
-    return Job(to_float(masked(pad(job.pixels), known)), hole, known, pad(job.usable))
+    return Crop(to_float(masked(pad(job.pixels), known)), hole, known, pad(job.usable))
 
 
 def masked(array: Array, mask: Mask) -> Array:

@@ -1,23 +1,36 @@
-"""review.html: the least confident results, before and after, on one page that loads nothing and runs no script."""
+"""What a batch tells: its progress, its tally, report.jsonl and review.html."""
 
 import base64
 import bisect
+import datetime
 import html
+import json
+import logging
 import string
+import time
 import urllib.parse
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, fields
 from importlib import resources
 from pathlib import Path
+from typing import Any, TypeVar
 
 from viewfill import __version__
-from viewfill.batch.job import Job, seen_from
+from viewfill.batch.job import Account, Job, seen_from
 from viewfill.batch.pool import Pool, stream
 from viewfill.batch.processes import Failure
-from viewfill.batch.tally import Tally
-from viewfill.batch.work import Account
 from viewfill.images import encode_preview, load_picture
 from viewfill.imaging.boxes import Box
+from viewfill.options import Progress
 from viewfill.report import percent
 from viewfill.runtime.outputs import write_file
+
+Item = TypeVar("Item")
+
+_log = logging.getLogger("viewfill")
+_SECONDS_BETWEEN_LINES = 60
+
+REPORT_VERSION = 1  # Keys may be added. Removing one, or changing its meaning, needs a new version.
 
 MOST_RESULTS = 48
 MOST_FAILURES = 100
@@ -25,8 +38,64 @@ _SIDE = 360
 _MARGIN = 0.3  # of the hole's longer side
 
 
+@dataclass
+class Tally:
+    """How many jobs were done in this run, were up to date already, and failed."""
+
+    done: int = 0
+    reused: int = 0
+    failed: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.done} done, {self.reused} up to date, {self.failed} failed"
+
+
+def tracked(finished: Iterable[Item], total: int, step: str, progress: Progress | None) -> Iterator[Item]:
+    """Pass items on, and tell `progress` how far they have come. Without one, log a line now and then."""
+    started = logged = time.monotonic()
+    if progress and total:
+        progress(f"{step} 0 of {total}", 0)
+    for count, item in enumerate(finished, 1):
+        yield item
+        now = time.monotonic()
+        left = datetime.timedelta(seconds=round((now - started) / count * (total - count)))
+        line = f"{step} {count} of {total}, {left} left"
+        if progress:
+            progress(line, count / total)
+        elif now > logged + _SECONDS_BETWEEN_LINES:
+            _log.info(line)
+            logged = now
+
+
+class Report:
+    """report.jsonl: a line a job, written as each is settled."""
+
+    def __init__(self, file: Path) -> None:
+        file.unlink(missing_ok=True)  # whoever is reading the last run's report keeps it whole
+        self._file = file.open("x", encoding="ascii", buffering=1)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, job: Job, outcome: Account | Failure, reused: bool) -> None:
+        line: dict[str, Any] = {
+            "version": REPORT_VERSION,
+            "viewfill": __version__,
+            "status": "failed" if isinstance(outcome, Failure) else "done",
+            "error": outcome.reason if isinstance(outcome, Failure) else None,
+            "reused": reused,
+            "command": job.command,
+            "photo": job.photo,
+            "mask": job.mask,
+            "references": job.references,
+            "output": job.output,
+        }
+        line |= asdict(outcome) if isinstance(outcome, Account) else {field.name: None for field in fields(Account)}
+        self._file.write(json.dumps(line, default=str) + "\n")
+
+
 class Sheet:
-    """Keeps only what it will show, however many jobs it is told of."""
+    """review.html, which loads nothing and runs no script. Keeps only what it will show, however many jobs it sees."""
 
     def __init__(self) -> None:
         self._results: list[tuple[Job, Account]] = []
