@@ -1,0 +1,1 @@
+"""The recognition networks as ONNX graphs without weights. `python -m tools.graphs` writes them into the package."""
