@@ -26,6 +26,7 @@ _COMMANDS = {
     "align": ("jobs:align", "Show a reference as the photo's camera would see it."),
     "batch": ("batch:batch", "Fill or clean many photos."),
     "ui": ("ui:ui", "Start the editor and the HTTP API."),
+    "models": ("models:models", "Download the recognition models ahead of time."),
     "dataset": ("research:dataset", "Prepare training data for 3DFill."),
     "train": ("research:train", "Train 3DFill's networks."),
     "eval": ("research:evaluate", "Measure methods as 3DFill's tables do."),
