@@ -1,6 +1,6 @@
-"""How `viewfill batch` scales: with workers, and with the number of jobs.
+"""How `viewfill batch` scales: with workers, with and without recognition, and with the number of jobs.
 
-    python benchmarks/batch.py [speed] [memory] [--pairs 200] [--jobs 1000 10000]
+    python benchmarks/batch.py [speed] [memory] [--pairs 100] [--side 1024] [--jobs 1000 10000]
 
 Run it on an idle Linux machine with at least two cores.
 """
@@ -19,16 +19,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-SIDE = 1024
 SPEED_UP_TARGET = 1.6
 
-# The command, followed by what its own process used. Workers are other processes, and do not count.
+# The command, followed by what its own process used, and its largest worker's memory.
 _MEASURED_COMMAND = """
-import pathlib, re, sys, time
+import pathlib, re, resource, sys, time
 from viewfill.cli import main
 status = main(sys.argv[1:])
 peak = re.search("VmHWM:(.*)kB", pathlib.Path("/proc/self/status").read_text())[1]  # ru_maxrss would be inherited
-print(time.process_time(), int(peak) / 1024)
+print(time.process_time(), int(peak) / 1024, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 sys.exit(status)
 """
 
@@ -39,6 +38,7 @@ class Measurement:
     cpu_seconds: float  # of all processes
     coordinator_cpu_seconds: float
     coordinator_megabytes: float  # at its peak
+    worker_megabytes: float
 
 
 def measure(folder: Path, output: str, *arguments: str) -> Measurement:
@@ -50,24 +50,25 @@ def measure(folder: Path, output: str, *arguments: str) -> Measurement:
     return Measurement(seconds, cpu_seconds, *map(float, printed.split()))
 
 
-def speed(folder: Path, pairs: int) -> None:
+def speed(folder: Path, pairs: int, side: int) -> None:
     inputs = "--masks", "masks", "--references", "references"
-    write_pairs(folder / "warm-up", 2)
-    measure(folder / "warm-up", "out", *inputs)  # compiles the inner loops, if this is their first run
-    write_pairs(folder, pairs)
-    print(f"{pairs} pairs of {SIDE} px")
-    print("workers  seconds  pictures per core-hour  cores busy  coordinator's share of CPU  median job, s")
-    runs = {}
-    for workers in 1, 2:
-        run = runs[workers] = measure(folder, f"out{workers}", *inputs, "--workers", str(workers))
-        lines = (folder / f"out{workers}" / "report.jsonl").read_text().splitlines()
-        median = np.median([json.loads(line)["seconds"] for line in lines])
-        print(
-            f"{workers:7}  {run.seconds:7.1f}  {3600 * pairs / (workers * run.seconds):22.0f}  "
-            f"{run.cpu_seconds / run.seconds:10.2f}  {run.coordinator_cpu_seconds / run.cpu_seconds:26.1%}  "
-            f"{median:13.2f}"
-        )
-    print(f"Speed-up: {runs[1].seconds / runs[2].seconds:.2f} (target: at least {SPEED_UP_TARGET})")
+    write_pairs(folder / "warm-up", 1, side)
+    measure(folder / "warm-up", "out", *inputs)  # on a first run, compiles the inner loops and fetches the models
+    write_pairs(folder, pairs, side)
+    print(f"{pairs} pairs of {side} px")
+    print("recognition  workers  seconds  pictures a core-hour  cores busy  median job, s  a worker's peak, MiB")
+    for label, switch in ("on", "--recognise"), ("off", "--no-recognise"):
+        runs = {}
+        for workers in 1, 2:
+            output = f"out-{label}-{workers}"
+            run = runs[workers] = measure(folder, output, *inputs, switch, "--workers", str(workers))
+            lines = (folder / output / "report.jsonl").read_text().splitlines()
+            median = np.median([json.loads(line)["seconds"] for line in lines])
+            print(
+                f"{label:>11}  {workers:7}  {run.seconds:7.1f}  {3600 * pairs / (workers * run.seconds):20.0f}  "
+                f"{run.cpu_seconds / run.seconds:10.2f}  {median:13.2f}  {run.worker_megabytes:20.0f}"
+            )
+        print(f"Speed-up: {runs[1].seconds / runs[2].seconds:.2f} (target: at least {SPEED_UP_TARGET})")
 
 
 def memory(folder: Path, counts: list[int]) -> None:
@@ -81,8 +82,8 @@ def memory(folder: Path, counts: list[int]) -> None:
         )
 
 
-def write_pairs(folder: Path, count: int) -> None:
-    """Seeded crops of the demo pair, each enlarged to SIDE."""
+def write_pairs(folder: Path, count: int, side: int) -> None:
+    """Seeded crops of the demo pair, each enlarged to a width of `side`."""
     bundle = resources.files("viewfill") / "demo_pair"
     originals = [cv2.imread(str(bundle / name)) for name in ("photo.jpg", "mask.png", "reference.jpg")]
     height, width = originals[0].shape[:2]
@@ -92,7 +93,7 @@ def write_pairs(folder: Path, count: int) -> None:
         files = f"photos/{number}.jpg", f"masks/{number}.png", f"references/{number}/other.jpg"
         for original, file in zip(originals, files, strict=True):
             crop = original[top : height - bottom, left : width - right]
-            scale = SIDE / crop.shape[1]
+            scale = side / crop.shape[1]
             _write(folder / file, cv2.resize(crop, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC))
 
 
@@ -119,7 +120,8 @@ def _cpu_seconds_of_children() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="speed|memory", help="by default, both")
-    parser.add_argument("--pairs", type=int, default=200, help="how many pairs to time")
+    parser.add_argument("--pairs", type=int, default=100, help="how many pairs to time")
+    parser.add_argument("--side", type=int, default=1024, help="their width in pixels")
     parser.add_argument("--jobs", type=int, nargs="+", default=[1000, 10000], help="the sizes to weigh")
     arguments = parser.parse_args()
     parts = set(arguments.parts or ["speed", "memory"])
@@ -127,7 +129,7 @@ def main() -> None:
         parser.error("the parts are speed and memory")
     with tempfile.TemporaryDirectory() as scratch:
         if "speed" in parts:
-            speed(Path(scratch, "speed"), arguments.pairs)
+            speed(Path(scratch, "speed"), arguments.pairs, arguments.side)
         if "memory" in parts:
             memory(Path(scratch, "memory"), arguments.jobs)
 

@@ -44,7 +44,7 @@ class InlinePool:
 def inline_pool(monkeypatch):
     """For tests that are not about processes, which are slow to start."""
     pool = InlinePool()
-    monkeypatch.setattr(run, "open_pool", lambda _: contextlib.nullcontext(pool))
+    monkeypatch.setattr(run, "open_pool", lambda *_: contextlib.nullcontext(pool))
     return pool
 
 

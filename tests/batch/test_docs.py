@@ -19,6 +19,7 @@ def layout(put, in_empty_folder):
     put("references/hall/left.jpg", left)
     write_clip("references/hall/walk-through.mp4", [left])
     put("references/IMG_0412.jpg", left)
+    put("bursts/fountain/1.jpg", hall), put("bursts/fountain/2.jpg", left)
     put("references/IMG_0413.jpg", kitchen[40:220, 90:330])
 
 
@@ -31,6 +32,7 @@ def test_the_commands(documented, batch, put, report, inline_pool):
     assert report()["kitchen.jpg"]["shares"][str(Path("references/IMG_0413.jpg").absolute())] > 50
     sizes = {
         "out/12-elm-st/kitchen.jpg": (240, 180),
+        "cleaned/fountain/1.jpg": (240, 180),
         "from-csv/hall.png": (240, 180),
         "from-csv/hall-wide.jpg": (256, 180),
         "from-jsonl/photos/hall.jpg": (240, 180),
@@ -51,6 +53,6 @@ def test_the_benchmark(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["batch.py", "memory", "--jobs", "2"])
     benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks/batch.py", run_name="__main__")
     assert capsys.readouterr().out.splitlines()[1].split()[0] == "2"
-    benchmark["write_pairs"](Path("pairs"), 1)
+    benchmark["write_pairs"](Path("pairs"), 1, 1024)
     assert opened("pairs/photos/0.jpg").size == opened("pairs/references/0/other.jpg").size
     assert opened("pairs/photos/0.jpg").width == 1024

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from viewfill import InputError
-from viewfill.batch import Folders
+from viewfill.batch import Folders, Job
 
 each = pytest.mark.parametrize
 
@@ -102,3 +102,16 @@ def test_a_layout_that_cannot_work_is_refused(lay_out, roles, cause):
     lay_out("p/a.jpg m/a.png text/a.txt")
     with pytest.raises(InputError, match=cause):
         jobs(**roles)
+
+
+def test_each_folder_is_a_burst(put):
+    for name in "a/1.jpg", "a/2.jpg", "a/walk.mp4", "day/b/1.heic", "day/b/1.jpg", "day/b/2.jpg", "clips/only.mp4":
+        put(f"bursts/{name}", b"")
+    for number in range(100, 230):
+        put(f"bursts/long/{number}.jpg", b"")
+    first, second, long = Folders("bursts", "out").bursts(keep="3,4")
+    assert first == Job(
+        "bursts/a/1.jpg", "a/1.jpg", None, ["bursts/a/2.jpg", "bursts/a/walk.mp4"], "clean", {"keep": (3, 4)}
+    )
+    assert (second.output, second.references) == (Path("day/b/1.jpg"), (Path("bursts/day/b/2.jpg").absolute(),))
+    assert len(long.references) <= 64 and long.references[-1].stem > "225"

@@ -76,7 +76,7 @@ def test_any_name_survives_either_format(stems, delimiter, quoting, encoding):
         ("Total", "not a picture's name"),
         ("a.jpg,,a.gif", "cannot write this kind"),
         ("a.jpg,,,erase", "command must be one of"),
-        ("a.jpg,m.png,,clean", "takes no mask"),
+        ("a.jpg,m.png,,extend", "takes no mask"),
         ("a.jpg,,,extend,mask_color=#f00", "takes no hole"),
         ("a.jpg,,,align", "one reference"),
         ("a.jpg,,,texture", "size must be"),
@@ -103,6 +103,7 @@ def test_a_bad_row_is_named_by_its_line(read, row, cause):
         ("a.csv", "photo,mask,mask\na.jpg,m.png,n.png", "two columns"),
         ("a.csv", "photo\n", "no jobs"),
         ("a.csv", "photo\ncafé.jpg".encode("cp1252"), "not UTF-8"),
+        ("a.csv", "photo\na.jpg".encode("utf-16"), "not UTF-8, but perhaps UTF-16"),
         ("a.jsonl", '{"photo": "a.jpg"}\n[]\n{"photo": 3}\n{', "(?s)line 2: .*line 3: .*line 4: "),
         ("a.xlsx", "", r"\.csv or \.jsonl"),
     ],
@@ -110,6 +111,27 @@ def test_a_bad_row_is_named_by_its_line(read, row, cause):
 def test_a_bad_list_is_refused(read, name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text, name)
+
+
+@each(
+    ("column", "cell", "value"),
+    [
+        ("click", "120,80", ((120, 80),)),  # not a number with a decimal comma
+        ("click", "1,2; 3,4", ((1, 2), (3, 4))),
+        ("click", "[1, 2]", ((1, 2),)),
+        ("kind", "person|vehicle", ("person", "vehicle")),
+        ("keep", "12,8", (12, 8)),
+        ("keep", "[[1, 2], [3, 4]]", ((1, 2), (3, 4))),
+    ],
+)
+def test_points_and_kinds(read, column, cell, value):
+    (job,) = read(f'photo,{column}\na.jpg,"{cell}"', command="clean")
+    assert (job.command, job.options) == ("clean", {column: value})
+
+
+def test_the_list_and_the_folder_may_be_strings(put):
+    put("jobs.csv", b"photo\na.jpg")
+    assert list(read_jobs("jobs.csv", "out")) == [Job("a.jpg", "a.jpg")]
 
 
 def test_the_report_never_replaces_the_list(read):

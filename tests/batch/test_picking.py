@@ -61,6 +61,17 @@ def test_the_library_is_read_once_and_a_change_redoes_only_whom_it_concerns(libr
     assert len(list(Path("out").rglob("index-*"))) == 1
 
 
+def test_of_many_views_those_that_show_the_hole_are_picked(batch, put, report):
+    face, hole = data.astronaut(), np.zeros((300, 400), bool)
+    hole[100:200, 320:380] = True
+    put("photos/a.png", painted(face[50:350, 50:450], hole)), put("mask.png", hole)
+    for number in range(3):
+        put(f"library/beside-{number}.png", face[40 + number : 360, 30:360])
+        put(f"library/over-{number}.png", face[30 + number : 330, 110:510])
+    batch(f"{RUN} --effort fast")
+    assert [name[:4] for name in picks(report())["a.png"]] == ["over"] * 3
+
+
 def test_a_watermark_does_not_make_photos_alike(batch, put, report):
     mark = np.zeros((180, 240), bool)
     mark[30:150, 50:190] = True

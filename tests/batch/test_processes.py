@@ -11,11 +11,12 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
-from viewfill.batch import Job, Workforce, run_batch
+from viewfill.batch import Job, Workforce, pool, run_batch
 from viewfill.batch.pool import open_pool, stream
 from viewfill.batch.processes import Crew, Failure
 
@@ -38,6 +39,7 @@ def test_a_worker_is_kept_between_calls_and_its_threads_are_capped(crew):
     three = Workforce(threads=3)
     process = crew.call(os.getpid, three)
     assert crew.call(partial(print, "not an answer", flush=True), three) is None
+    assert crew.call(partial(os.read, 0, 1), three) == b""  # nothing waits on stdin, which would hang Windows
     assert crew.call(partial(int, "x"), three).reason.startswith("ValueError")
     assert crew.call(os.getpid, three) == process != os.getpid()
     assert crew.call(partial(eval, "__import__('cv2').getNumThreads()", {}), three) == 3
@@ -62,9 +64,24 @@ def test_a_call_that_hangs_is_stopped(crew):
 def test_workers_run_side_by_side_and_a_death_fails_one_call():
     meet = "pathlib.Path('{}').touch()\nwhile not os.path.exists('{}'): time.sleep(0.01)"
     calls = [script(meet.format("a", "b")), script("os._exit(1)"), script(meet.format("b", "a"))]
-    with open_pool(Workforce(workers=2, retries=0, timeout=300)) as pool:
-        answers = dict(stream(pool, operator.call, calls))
+    with open_pool(Workforce(workers=2, retries=0, timeout=300), 1) as local:
+        answers = dict(stream(local, operator.call, calls))
     assert [isinstance(answers[call], Failure) for call in calls] == [False, True, False]
+
+
+def test_no_more_workers_start_than_fit_in_memory(put, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(pool, "_free_memory", lambda: 8 * 10**9)
+
+    def workers(photo, workforce=None, **options):
+        with open_pool(
+            workforce or Workforce(), Job(photo, "a.png", None, ["b.png"], options=options).memory()
+        ) as local:
+            return local.size()
+
+    small, large = put("small.png"), put("large.png", np.zeros((4000, 6000), np.uint8))
+    assert 1 < workers(large) < workers(small) < workers(small, recognise=False) < 64
+    assert workers(large, Workforce(workers=50)) == 50
 
 
 def test_items_are_drawn_only_as_workers_come_free(inline_pool):

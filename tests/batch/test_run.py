@@ -15,8 +15,9 @@ import pytest
 from samples import HOLE, PAIR_HOLE, file_bytes, opened, painted, scene, stereo_pair
 
 import viewfill
-from viewfill.batch import Job, reporting, run_batch
+from viewfill.batch import Job, read_jobs, reporting, run_batch
 from viewfill.batch.destination import Destination, Ledger
+from viewfill.batch.job import Account
 
 each = pytest.mark.parametrize
 pytestmark = pytest.mark.usefixtures("inline_pool")
@@ -62,6 +63,15 @@ def test_every_command_of_a_list_runs(batch, put, row, single):
     put("jobs.csv", f"output,command,photo,mask,references,options\nnew/result.tif,{row}".encode())
     batch("jobs.csv")
     assert Path("new/result.tif").read_bytes() == single().encode("tif")
+
+
+def test_a_folder_of_bursts_is_cleaned(batch, put, report):
+    truth, other = stereo_pair()
+    photo, view = put("bursts/a/1.png", painted(truth, PAIR_HOLE)), put("bursts/a/2.png", other)
+    put("bursts/b/alone.png")
+    batch("bursts --clean --no-recognise -o out", status=1)
+    assert Path("out/a/1.png").read_bytes() == viewfill.clean(photo, [view], recognise=False).encode("png")
+    assert "needs another photo" in report()["alone.png"]["error"]
 
 
 def test_bad_jobs_fail_alone_and_are_tried_again(batch, put, report):
@@ -209,6 +219,33 @@ def test_a_ledger_of_format_1_is_understood(put, report):
     assert report()["a.png"].items() >= {"reused": True, "confidence": 0.25, "warnings": []}.items()
 
 
+@each(
+    ("row", "fingerprint"),
+    [
+        ("fill,m.png,b.png,grow=3 effort=fast crowded=yes avoid=m.png", "203fbb279bb71422792abf7e5341e989"),
+        ("fill,,,mask_color=#f00 with_shadow=1 quality=80", "070069583088adf1336463250ba103d2"),
+        ("clean,,b.png,keep=m.png", "b2b00a19373fdda272d93d09617bad58"),
+        ("extend,,b.png,left=5", "1e42543468abecc297d8d246b0884eed"),
+        ("texture,,,size=9x9 tile=yes", "f92c81c125cca2d20133155dba67b0e2"),
+    ],
+)
+def test_fingerprints_are_those_of_the_first_release(put, row, fingerprint):
+    for name in "a.png", "b.png", "m.png":
+        os.utime(put(name, b"12345"), (1, 1))
+    (job,) = read_jobs(put("jobs.csv", f"photo,command,mask,references,options\na.png,{row}".encode()), Path("out"))
+    assert job.fingerprint(Path("out").absolute()) == fingerprint
+
+
+def test_a_read_only_folder_is_not_called_damaged(batch, monkeypatch):
+    batch(RUN)
+    connect = sqlite3.connect  # permissions would not stop root
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda file, **options: connect(file and f"file:{file}?mode=ro", uri=True, **options)
+    )
+    said = batch(RUN, status=2).err
+    assert "Make it writable" in said and "delete" not in said
+
+
 def test_a_later_or_damaged_ledger_is_refused(batch):
     batch(RUN)
     file = Path("out/.viewfill-batch/ledger.sqlite")
@@ -262,6 +299,16 @@ def test_the_sheet_shows_the_least_confident_first(batch, pairs, report, monkeyp
     assert opened(base64.b64decode(pictures[0].partition(",")[2])).format == "JPEG"
 
 
+def test_the_sheet_shows_a_doubtful_region_before_a_low_confidence(inline_pool, put):
+    sheet = reporting.Sheet()
+    for name, confidence, doubts in ("a.png", 0.5, []), ("x/b.jpg", 0.9, ["top left: add a reference"]):
+        photo = Path("photos", name).absolute()
+        sheet.consider(Job(photo, photo), Account("views", confidence, {}, None, 1, [], doubts))
+    sheet.write(put("out/review.html", b"").absolute(), reporting.Tally(), inline_pool)
+    assert [Path(link).name for link in Page().values("a", "href")] == ["b.jpg", "a.png"]
+    assert "Doubtful, top left: add a reference" in Page().text
+
+
 def test_names_stay_text(batch, put, report):
     names = ['<script>"&$cards #?.png', "javascript:a.png", os.fsdecode(b"caf\xe9.png")]
     for name in names:
@@ -295,6 +342,7 @@ def test_a_terminal_sees_the_time_left(batch, monkeypatch):
         ("absent -o out", "no such folder"),
         ("masks/a.png --masks masks -o out", "go with a folder"),
         (f"{RUN} --workers 0", "workers must be"),
+        (f"{RUN} --keep 1,2", "Add --clean"),
         (f"{RUN} --timeout 0", "timeout must be"),
         (f"{RUN} --grow -1", "grow must be"),
         (f"{RUN} --workers 2 --scheduler tcp://127.0.0.1:1", "not both"),

@@ -15,6 +15,7 @@ from viewfill.batch.job import Account, Job, digest, is_folder, seen_from, stamp
 from viewfill.errors import InputError, OutputError
 
 REPORT_NAME = "report.jsonl"
+_NOT_WRITABLE = "Make it writable, and close it in other programs, or choose another folder with -o."
 _EDITED = "The output has been changed since the batch wrote it, and was left as it is."
 
 LEDGER_VERSION = 1  # Every later release must open this: add a step to `_upgrade`, and never change an old one.
@@ -37,12 +38,18 @@ class Destination:
             if os.path.lexists(file) and not (overwrite or self.state.exists()):
                 raise InputError(f"{file}: the batch would replace this file. Move it, or pass --overwrite.")
         try:
-            self.state.mkdir(parents=True, exist_ok=True)
+            with contextlib.ExitStack() as on_failure:
+                self.state.mkdir(parents=True, exist_ok=True)
+                self.ledger = Ledger(self.state / "ledger.sqlite")
+                on_failure.callback(self.ledger.close)
+                shutil.rmtree(self.drafts, ignore_errors=True)  # a killed run's
+                self.drafts.mkdir(exist_ok=True)
+                # Whoever is reading the last run's report keeps it whole, and a run cut short leaves no stale sheet.
+                self.report.unlink(missing_ok=True)
+                self.sheet.unlink(missing_ok=True)
+                on_failure.pop_all()
         except OSError as error:
-            raise InputError(f"{folder}: cannot write here ({error.strerror}). Choose another with -o.") from None
-        self.ledger = Ledger(self.state / "ledger.sqlite")
-        shutil.rmtree(self.drafts, ignore_errors=True)  # a killed run's
-        self.drafts.mkdir(exist_ok=True)
+            raise InputError(f"{error.filename}: cannot write here ({error.strerror}). {_NOT_WRITABLE}") from None
 
     def close(self) -> None:
         shutil.rmtree(self.drafts, ignore_errors=True)
@@ -124,7 +131,8 @@ class Ledger:
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise InputError(f"{file}: another batch is writing here. Wait, or choose another folder.") from None
-            remedy = "If it is damaged, delete it and pass --overwrite."
+            damaged = error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            remedy = "It is damaged: delete it, and pass --overwrite." if damaged else _NOT_WRITABLE
             raise InputError(f"{file}: cannot be opened ({error}). {remedy}") from None
 
     def close(self) -> None:

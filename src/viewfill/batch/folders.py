@@ -12,6 +12,7 @@ from viewfill.batch.job import Job, is_folder
 from viewfill.batch.scratch import Multimap, Spool
 from viewfill.errors import InputError
 from viewfill.images import FORMATS, load_picture
+from viewfill.options import MAX_REFERENCES
 from viewfill.runtime.outputs import same_file
 
 _log = logging.getLogger("viewfill")
@@ -34,6 +35,8 @@ class Folders:
     """
 
     def __init__(self, photos: Path, output: Path, masks: Path | None = None, references: Path | None = None) -> None:
+        photos, output = Path(photos), Path(output)
+        masks, references = masks and Path(masks), references and Path(references)
         self._root, self._mask_root, self._reference_root = photos, masks, references
         self._roles = [path for path in (photos, output, masks, references) if path]
         self._check(output)
@@ -53,15 +56,26 @@ class Folders:
                 for folder in reference.parents[:-1]:
                     self._references.add(folded(folder), str(references / reference))
 
-    def jobs(self, **options: Any) -> Iterator[Job]:
-        """A `fill` for each photo, with these options."""
+    def jobs(self, command: str = "fill", **options: Any) -> Iterator[Job]:
+        """A `fill` or a `clean` for each photo, with these options."""
         for photo in self._photos:
             try:
                 mask, references, problem = self._mask_of(photo), self._named_for(photo, self._references), None
             except InputError as error:
                 mask, references, problem = None, [], str(error)
             pick = bool(self._reference_root and not references)
-            yield Job(self._root / photo, photo, mask, references, "fill", options, pick, problem)
+            yield Job(self._root / photo, photo, mask, references, command, options, pick, problem)
+
+    def bursts(self, **options: Any) -> Iterator[Job]:
+        """A `clean` for each folder that holds pictures: of its first, with its others and its clips as references."""
+        files = Multimap()
+        for file in self._files(self._root, PICTURES_AND_CLIPS):
+            files.add(str(file.parent), str(file))
+        done = Multimap()
+        for folder in (str(photo.parent) for photo in self._photos):
+            if folder not in done:
+                done.add(folder)
+                yield self._burst([Path(file) for file in files.get(folder)], options)
 
     def library(self) -> Iterator[Path]:
         """The pictures to pick from: those among the references that are in no photo's own folder."""
@@ -74,6 +88,16 @@ class Folders:
         for picture in self._files(self._reference_root, PICTURES):
             if not any(folded(folder) in owned for folder in picture.parents[:-1]):
                 yield self._reference_root / picture
+
+    def _burst(self, files: list[Path], options: dict[str, Any]) -> Job:
+        # A camera may save one shot in two formats, and the twin would show every passer-by standing still.
+        shots = list({folded(file.stem): file for file in files if is_one_of(file, PICTURES)}.values())
+        photo, *others = shots + [file for file in files if not is_one_of(file, PICTURES)]
+        references = [self._root / file for file in others[:: -(-len(others) // MAX_REFERENCES) or 1]]
+        try:
+            return Job(self._root / photo, photo, self._mask_of(photo), references, "clean", options)
+        except InputError as error:
+            return Job(self._root / photo, photo, command="clean", options=options, problem=str(error))
 
     def _check(self, output: Path) -> None:
         if self._mask_root and same_file(self._mask_root, self._root):

@@ -1,7 +1,9 @@
 """One job of a batch: plain data that can travel to another machine, and what a worker does with it."""
 
+import contextlib
 import hashlib
 import json
+import math
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -11,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 import viewfill
 from viewfill.errors import InputError
-from viewfill.images import format_of
+from viewfill.images import format_of, load_picture
 from viewfill.imaging.boxes import Box
-from viewfill.options import Options, paths_in, read_margin, read_size, read_switch
+from viewfill.options import Options, paths_in, read_keep, read_margin, read_size, read_switch
 from viewfill.runtime.outputs import write_file
 
 # What each command takes beside its pictures and the common options.
@@ -24,10 +26,15 @@ ARGUMENTS = {
     "texture": ("size", "tile"),
     "align": (),
 }
-_WITH_A_HOLE = "fill", "align"
+_WITH_A_MASK = "fill", "clean", "align"
 
 if TYPE_CHECKING:
     from viewfill.result import Result
+
+# A worker's peak memory in bytes, as benchmarks/batch.py measures it.
+_IDLE_WORKER, _MODELS = 300e6, 700e6
+_PER_PIXEL = 12  # of the photo, and again for each reference that is held at once
+_HELD_REFERENCES = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Job:
     Attributes:
         photo: The photo, or for "texture", the sample.
         output: The file to write. A relative path is inside the batch's output folder.
-        mask: The hole, for "fill" and "align".
+        mask: The hole, for "fill" and "align". For "clean", what to remove beside what it finds.
         references: Other pictures or clips of the scene.
         command: "fill", "clean", "extend", "texture" or "align".
         options: That function's keyword arguments.
@@ -65,7 +72,7 @@ class Job:
         for name, value in settled.items():
             object.__setattr__(self, name, value)
         format_of(self.output)
-        if self.mask and self.command not in _WITH_A_HOLE:
+        if self.mask and self.command not in _WITH_A_MASK:
             raise InputError(f"{self.command} takes no mask. Leave it out, or use fill.")
         if self.references and self.command == "texture":
             raise InputError("texture takes no references. Leave them out.")
@@ -76,6 +83,15 @@ class Job:
     def inputs(self) -> list[Path]:
         """Every file that the job reads."""
         return list(paths_in([self.photo, self.mask, self.references, *self.options.values()]))
+
+    def memory(self) -> int:
+        """Roughly the most bytes that a worker needs for this job."""
+        pixels = 0
+        with contextlib.suppress(InputError):  # the job will fail, and say why
+            pixels = math.prod(self.options.get("size") or load_picture(self.photo).size)
+        pictures = 1 + (_HELD_REFERENCES if self.pick_references else min(len(self.references), _HELD_REFERENCES))
+        recognises = self.options.get("recognise", True) and (pictures > 1 or self.options.keys() & {"click", "kind"})
+        return int(_IDLE_WORKER + _MODELS * bool(recognises) + _PER_PIXEL * pixels * pictures)
 
     def fingerprint(self, folder: Path) -> str:
         """Changes when the job or a file that it reads does, but not when all of it is moved along with `folder`.
@@ -100,7 +116,7 @@ def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dic
             raise InputError(f"{misplaced[0]} is an option of {other}, not of {command}. Set the command, or drop it.")
     own = {name: keywords.get(name) for name in ARGUMENTS[command]}
     common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own}).located(folder)
-    if command not in _WITH_A_HOLE:
+    if command not in ("fill", "align"):
         common.refuse_hole(command)
     options = {each.name: value for each in fields(Options) if (value := getattr(common, each.name)) != each.default}
     options |= {name: value for name, given in own.items() if (value := _read_argument(name, given, folder))}
@@ -135,7 +151,9 @@ def _read_argument(name: str, value: Any, folder: Path) -> Any:
     if value is None:
         return None
     if name == "keep":
-        return folder / value if isinstance(value, str | os.PathLike) else value
+        points, masks = read_keep(value)
+        kept = (*points, *(folder / mask if isinstance(mask, str | os.PathLike) else mask for mask in masks))
+        return kept[0] if len(kept) == 1 else kept
     return read_switch(name, value) if name == "tile" else read_margin(name, value)
 
 
@@ -149,6 +167,7 @@ class Account:
     box: list[int] | None  # round the filled pixels: x, y, width, height
     seconds: float
     warnings: list[str]
+    doubts: list[str] = field(default_factory=list)  # for each doubtful region, its place and the likely remedy
 
 
 def do_job(drafts: Path, job: Job) -> tuple[Path, Account]:
@@ -175,13 +194,14 @@ def do_job(drafts: Path, job: Job) -> tuple[Path, Account]:
         box=[box.left, box.top, *box.size] if box.area else None,
         seconds=round(time.perf_counter() - started, 3),
         warnings=warnings + result.losses(job.output),
+        doubts=[f"{region.place}: {region.remedy}" for region in result.regions if region.doubtful],
     )
 
 
 def _result(job: Job) -> "Result":
     match job.command:
         case "clean":
-            return viewfill.clean(job.photo, job.references, **job.options)
+            return viewfill.clean(job.photo, job.references, **({"mask": job.mask} if job.mask else {}), **job.options)
         case "extend":
             return viewfill.extend(job.photo, job.references, **job.options)
         case "texture":

@@ -25,6 +25,7 @@ _log = logging.getLogger("viewfill")
 
 _OPTION_COLUMNS = {option.name for option in fields(Options)}.union(*ARGUMENTS.values())
 _COLUMNS = {"photo", "mask", "references", "output", "command", "options"} | _OPTION_COLUMNS
+_REPEATABLE = "box", "click", "kind", "mask_color", "keep"
 _REFERENCE_COLUMN = re.compile(r"references?_?\d*")
 _MISSPELT = 0.75  # an unknown column this like a known one is a slip, not the user's own notes
 _MOST_FAULTS = 10
@@ -35,17 +36,20 @@ _DELIMITERS = ",;\t"
 _TITLE_LINES = 20  # how far down the header may be
 
 
-def read_jobs(file: Path, output: Path, **defaults: Any) -> Iterator[Job]:
-    """The jobs in a list, for a batch that writes to the folder `output`. A row's options override `defaults`.
+def read_jobs(
+    file: str | os.PathLike[str], output: str | os.PathLike[str], command: str = "fill", **defaults: Any
+) -> Iterator[Job]:
+    """The jobs in a list, for a batch that writes to the folder `output`. A row overrides `command` and `defaults`.
 
     Raises:
         InputError: At the end, naming the lines that could not be read. `run_batch` starts no work before then.
     """
+    file, output = Path(file), Path(output)
     if same_file(file, output / REPORT_NAME):
         raise InputError(f"{file}: the batch's report would replace this list. Give the list another name.")
     folder = file.absolute().parent
     beside_photos = same_file(output, folder)
-    defaults = read_options("fill", defaults, Path.cwd())
+    defaults = read_options(command, defaults, Path.cwd())
     faults: list[str] = []
     ignored: set[str] = set()
     found = False
@@ -53,7 +57,7 @@ def read_jobs(file: Path, output: Path, **defaults: Any) -> Iterator[Job]:
         try:
             if isinstance(row, InputError):
                 raise row
-            yield _job(_cells(row, ignored), folder, defaults, beside_photos)
+            yield _job({"command": command} | _cells(row, ignored), folder, defaults, beside_photos)
             found = True
         except InputError as error:
             faults.append(f"{file}, line {line}: {error}")
@@ -86,9 +90,9 @@ def _job(cells: dict[str, Any], folder: Path, defaults: Mapping[str, Any], besid
     if "photo" not in cells:
         raise InputError("it names no photo. Add one, or remove the row.")
     photo = _path(cells["photo"])
-    command = str(cells.get("command", "fill")).strip().lower()
+    command = str(cells["command"]).strip().lower()
     options = _options(cells.get("options", {})) | {name: cells[name] for name in cells.keys() & _OPTION_COLUMNS}
-    options = {name: _value(value) for name, value in options.items()}
+    options = {name: _listed(value) if name in _REPEATABLE else _value(value) for name, value in options.items()}
     return Job(
         photo=folder / photo,
         output=_path(cells["output"]) if "output" in cells else _default_output(photo, folder, command, beside_photos),
@@ -125,7 +129,8 @@ def _files_at(path: Path) -> list[Path]:
 
 
 def _listed(cell: Any) -> list[Any]:
-    cell = _value(cell)
+    """The values in a cell that may hold several."""
+    cell = _from_json(cell)
     if isinstance(cell, str):
         return [name.strip() for name in re.split(r"[;|\r\n]", cell) if name.strip()]
     return cell if isinstance(cell, list) else [cell]
@@ -133,7 +138,7 @@ def _listed(cell: Any) -> list[Any]:
 
 def _options(cell: Any) -> dict[str, Any]:
     """From a JSON object, or from text such as "grow=4 effort=fast"."""
-    cell = _value(cell)
+    cell = _from_json(cell)
     try:
         pairs = cell.items() if isinstance(cell, dict) else [word.split("=", 1) for word in shlex.split(str(cell))]
         options = {_column_name(name): value for name, value in pairs}
@@ -145,17 +150,20 @@ def _options(cell: Any) -> dict[str, Any]:
 
 
 def _value(cell: Any) -> Any:
-    """A cell's text may be a JSON list or object, or a number as spreadsheets save it: "4.0" for 4, or "7,5"."""
-    if not isinstance(cell, str):
-        return cell
-    if re.match(r'\{\s*["}]|\[\s*["\[\]]', cell):
-        try:
-            return json.loads(cell)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{cell!r:.60} is not JSON ({error.msg}). Check its quotation marks.") from None
-    if re.fullmatch(r"\d+[.,]\d\d?", cell):  # with three digits, the mark could be a thousands separator
+    """A cell's text may be JSON, or a number as spreadsheets save it: "4.0" for 4, or "7,5"."""
+    if isinstance(cell, str) and re.fullmatch(r"\d+[.,]\d\d?", cell):  # three digits could follow a thousands mark
         return float(cell.replace(",", "."))
-    return cell
+    return _from_json(cell)
+
+
+def _from_json(cell: Any) -> Any:
+    """The list or object that a cell's text spells, or else the cell."""
+    if not (isinstance(cell, str) and re.match(r'\{\s*["}]|\[\s*["\[\]]|\[[-\d\s.,]+\]$', cell)):
+        return cell
+    try:
+        return json.loads(cell)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{cell!r:.60} is not JSON ({error.msg}). Check its quotation marks.") from None
 
 
 def _rows(file: Path, key_column: str) -> Iterator[tuple[int, Row | InputError]]:
@@ -167,7 +175,8 @@ def _rows(file: Path, key_column: str) -> Iterator[tuple[int, Row | InputError]]
         with file.open(encoding="utf-8-sig", newline="") as text:
             yield from _table_rows(text, key_column) if suffix.endswith("sv") else _json_rows(text)
     except UnicodeDecodeError:
-        raise InputError(f'{file}: its text is not UTF-8. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").') from None
+        cause = "its text is not UTF-8, but perhaps UTF-16 or a Windows code page"
+        raise InputError(f'{file}: {cause}. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").') from None
     except OSError as error:
         raise InputError(f"{file}: cannot be read ({error.strerror}). Check the path.") from None
 
@@ -195,7 +204,7 @@ def _json_rows(text: TextIO) -> Iterator[tuple[int, Row | InputError]]:
 def _table_rows(text: TextIO, key_column: str) -> Iterator[tuple[int, Row | InputError]]:
     header = _find_header(text, key_column)
     if header is None:
-        yield 1, InputError(f"no column is headed {key_column!r}. Start with a row such as: photo,mask,references")
+        yield 1, InputError(f"no column is headed {key_column!r}. Save it as UTF-8, with a first row like: photo,mask")
         return
     header_line, delimiter, names = header
     # Strict, or a quotation mark that is never closed would swallow the rest of the list in silence.

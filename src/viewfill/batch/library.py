@@ -15,10 +15,13 @@ from numpy.lib.format import open_memmap
 
 from viewfill.align.epipolar import fit_plane
 from viewfill.align.features import Features, detect, match
+from viewfill.align.ranking import rank
+from viewfill.align.view import View
 from viewfill.batch.job import Job
 from viewfill.images import Picture, load_picture
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.filters import resize
+from viewfill.imaging.boxes import Box
+from viewfill.imaging.filters import dilate, resize
 from viewfill.imaging.sampling import at_points
 from viewfill.options import Options
 from viewfill.pipeline.holes import find_hole
@@ -35,45 +38,44 @@ MOST_REFERENCES = 3
 _CANDIDATES = 12
 _FEWEST_MATCHES = 12
 _TOLERANCE = SIDE / 40  # wide, to allow for parallax
-_NEAR = SIDE / 8  # a match this far from the hole counts half
 
 _TABLES = BITS // 32
 _WINDOW = np.arange(-4, 4)
 _ALIKE_BITS = 56  # features whose codes differ in more are no match; unrelated ones differ in about half
 
 
-def choose_references(index_folder: Path, job: Job) -> list[str]:
-    """The names of the pictures that match the photo best round its hole. There may be none."""
+def choose_references(index_folder: Path, folder: Path, job: Job) -> list[str]:
+    """The pictures that promise most for the photo's hole, by their names from `folder`. There may be none."""
     index, photo = Index(index_folder), load_picture(job.photo)
-    whole = signature_of(photo)
-    from_hole = cv2.distanceTransform((~_small_hole(job, photo)).view(np.uint8), cv2.DIST_L2, 3)
+    whole, hole = signature_of(photo), _known_hole(job, photo)
     # What is in the hole must not vote: a watermark is in every picture.
-    outside = whole[at_points(from_hole, whole["point"]) > 2]
+    outside = whole[~at_points(dilate(resize(hole, photo.size_within(SIDE)), 2), whole["point"])]
     features = as_features(outside)
-
-    worth = {}
-    for candidate in index.likeliest(outside, _CANDIDATES):
-        signature = index.signature(candidate)
-        if not np.array_equal(signature, whole):  # the photo itself, or a copy, shows nothing new
-            shared = _shared_points(features, as_features(signature))
-            if len(shared) >= _FEWEST_MATCHES:
-                worth[index.name(candidate)] = np.sum(1 / (1 + (at_points(from_hole, shared) / _NEAR) ** 2))
-    return sorted(worth, key=lambda name: -worth[name])[:MOST_REFERENCES]
-
-
-def _small_hole(job: Job, photo: Picture) -> Mask:
-    """At the size of the photo's signature. A job that finds its own hole has none yet."""
-    size = photo.size_within(SIDE)
-    if job.command != "fill":
-        return np.zeros(size[::-1], bool)
-    return resize(find_hole(photo, job.mask, Options.from_keywords(job.options)), size)
+    names = [
+        index.name(candidate)
+        for candidate in index.likeliest(outside, _CANDIDATES)
+        # The photo itself, or a copy, shows nothing new.
+        if not np.array_equal(signature := index.signature(candidate), whole) and _same_scene(features, signature)
+    ]
+    if len(names) <= MOST_REFERENCES:
+        return names
+    views = [View(load_picture(os.path.normpath(folder / name))) for name in names]
+    order = rank(View(photo), views, hole, Box.around(hole) if hole.any() else Box.of_size(photo.size))
+    return [names[place] for place in order[:MOST_REFERENCES]]
 
 
-def _shared_points(photo: Features, other: Features) -> Array:
-    """Where in the photo those matches are that agree on one geometry."""
-    matches = match(photo, other)
+def _known_hole(job: Job, photo: Picture) -> Mask:
+    """The hole, if it is known without recognising anything. Otherwise none."""
+    if job.command != "fill" or job.options.keys() & {"click", "kind"}:
+        return np.zeros(photo.size[::-1], bool)
+    return find_hole(photo, job.mask, Options.from_keywords(job.options))
+
+
+def _same_scene(photo: Features, other: Array) -> bool:
+    """Whether enough matches with a signature agree on one geometry."""
+    matches = match(photo, as_features(other))
     plane = fit_plane(matches, _TOLERANCE)
-    return matches.fixed[:0] if plane is None else matches.fixed[plane[1]]
+    return plane is not None and len(matches.fixed[plane[1]]) >= _FEWEST_MATCHES
 
 
 def signature_of(picture: Picture) -> Array:

@@ -55,7 +55,7 @@ def with_picked_references(
             waiting.append((job, question))
         else:
             ready.append(with_references(job, names))
-    answers = stream(pool, functools.partial(_choose, index), waiting)
+    answers = stream(pool, functools.partial(_choose, index, folder), waiting)
     for (job, question), answer in tracked(answers, len(waiting), "picking references for", progress):
         if isinstance(answer, Failure):
             ready.append(replace(job, problem=answer.reason))
@@ -126,7 +126,7 @@ def _build(signatures: Path, contents: Path) -> Path:
     return draft
 
 
-def _choose(index: Path, task: tuple[Job, str]) -> list[str]:
+def _choose(index: Path, folder: Path, task: tuple[Job, str]) -> list[str]:
     from viewfill.batch.library import choose_references
 
-    return choose_references(index, task[0])
+    return choose_references(index, folder, task[0])

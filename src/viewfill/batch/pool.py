@@ -6,7 +6,10 @@ import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
+
+import psutil
 
 from viewfill.batch.processes import Answer, Crew, Failure
 from viewfill.batch.workforce import Workforce
@@ -16,6 +19,7 @@ Item = TypeVar("Item")
 
 _QUEUED_PER_WORKER = 3  # enough that none waits for the coordinator
 _LOOK_AGAIN_SECONDS = 2  # workers may have joined a cluster
+_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class Pool(Protocol):
@@ -33,9 +37,10 @@ class Pool(Protocol):
         """Abandon the calls that are not finished."""
 
 
-def open_pool(workforce: Workforce) -> contextlib.AbstractContextManager[Pool]:
+def open_pool(workforce: Workforce, memory: int) -> contextlib.AbstractContextManager[Pool]:
+    """`memory` is the bytes that a worker needs. By default, no more start here than fit."""
     if workforce.scheduler is None:
-        return contextlib.closing(_LocalPool(workforce))
+        return contextlib.closing(_LocalPool(workforce, workforce.workers or _fitting(workforce.threads, memory)))
     try:
         from viewfill.batch.cluster import ClusterPool
     except ModuleNotFoundError:
@@ -59,10 +64,23 @@ def stream(
             yield running.pop(future), pool.answer(future)
 
 
+def _fitting(threads: int, memory: int) -> int:
+    """How many workers this machine has the cores and the memory for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(min(cores // threads, _free_memory() // memory), 1)
+
+
+def _free_memory() -> int:
+    free = psutil.virtual_memory().available
+    for limit in _CONTAINER_LIMITS:  # in a container, psutil tells of the host
+        with contextlib.suppress(OSError, ValueError):
+            free = min(free, int(limit.read_text()))
+    return free
+
+
 class _LocalPool:
-    def __init__(self, workforce: Workforce) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._size = workforce.workers or max(1, cores // workforce.threads)
+    def __init__(self, workforce: Workforce, size: int) -> None:
+        self._size = size
         self._workforce = workforce
         self._crew = Crew()
         self._minders = ThreadPoolExecutor(self._size)  # each waits on one process

@@ -104,7 +104,9 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | environment,
-            process_group=0,  # out of reach of Ctrl-C, which is the parent's to handle
+            # Out of reach of Ctrl-C, which is the parent's to handle. Each system ignores the other's way.
+            process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         assert self._process.stdin and self._process.stdout
         self._calls, self._answers = self._process.stdin, self._process.stdout
@@ -146,11 +148,14 @@ class _Worker:
 
 def serve(threads: int) -> None:
     """The main program of a worker: it makes the calls that come on stdin, and answers on stdout."""
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that what a library prints is not taken for an answer
-    cv2.setNumThreads(threads)
+    # The pipes move off the standard streams. What a library prints would be taken for an answer, and on Windows,
+    # loading a DLL hangs while another thread is reading stdin.
+    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    cv2.setNumThreads(threads if threads > 1 else 0)  # on macOS, OpenCV heeds no count but 0, which means no pool
     calls: queue.SimpleQueue[Callable[[], Any]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, calls), daemon=True).start()
+    threading.Thread(target=_listen, args=(questions, calls), daemon=True).start()
     while True:
         pickle.dump(answer(calls.get()), answers)
         answers.flush()

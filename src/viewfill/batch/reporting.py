@@ -71,7 +71,6 @@ class Report:
     """report.jsonl: a line a job, written as each is settled."""
 
     def __init__(self, file: Path) -> None:
-        file.unlink(missing_ok=True)  # whoever is reading the last run's report keeps it whole
         self._file = file.open("x", encoding="ascii", buffering=1)
 
     def close(self) -> None:
@@ -103,7 +102,7 @@ class Sheet:
 
     def consider(self, job: Job, outcome: Account | Failure) -> None:
         if isinstance(outcome, Account):
-            bisect.insort(self._results, (job, outcome), key=lambda result: (result[1].confidence, result[0].output))
+            bisect.insort(self._results, (job, outcome), key=_urgency)
             del self._results[MOST_RESULTS:]
         elif len(self._failures) < MOST_FAILURES:
             self._failures.append((job, outcome))
@@ -127,6 +126,12 @@ class Sheet:
         write_file(file, page.encode(errors="replace"))  # a file's name may hold bytes that are no text
 
 
+def _urgency(result: tuple[Job, Account]) -> tuple[bool, float, Path]:
+    """The doubtful first, since one bad region spoils a photo however good the rest is."""
+    job, account = result
+    return not account.doubts, account.confidence, job.output
+
+
 def _close_ups(result: tuple[Job, Account]) -> list[bytes]:
     """JPEGs of the hole's surroundings, before and after. Where the job changed the size, of the whole pictures."""
     job, account = result
@@ -143,7 +148,8 @@ def _card(job: Job, account: Account, close_ups: list[bytes] | Failure, folder: 
     name = seen_from(folder, job.output)
     link = urllib.parse.quote(Path(name).as_posix(), errors="surrogateescape")
     sources = ", ".join(f"{percent(share)} {Path(source).name}" for source, share in account.shares.items() if share)
-    lines = [f"Confidence {account.confidence:.2f}. {sources}", *account.warnings]
+    doubts = [f"Doubtful, {doubt}" for doubt in account.doubts]
+    lines = [f"Confidence {account.confidence:.2f}. {sources}", *doubts, *account.warnings]
     if isinstance(close_ups, Failure):
         pair = html.escape(close_ups.reason)
     else:

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import logging
 import os
 from collections.abc import Iterable
@@ -21,6 +22,7 @@ from viewfill.errors import InputError
 from viewfill.options import Progress
 
 _log = logging.getLogger("viewfill")
+_WEIGHED_JOBS = 8
 
 
 def run_batch(
@@ -40,7 +42,7 @@ def run_batch(
         jobs: They are all read before any starts, and kept on disk.
         output: The folder for the results, made if need be.
         library: The pictures to pick from, for jobs with `pick_references`.
-        workforce: By default, a process for each core of this machine.
+        workforce: By default, a process for each core of this machine, as far as its memory allows.
         overwrite: Replace files that the batch did not write, or that were changed since. Never an input.
         progress: Called with a line that gives the step and its time left, and the fraction done.
     """
@@ -49,10 +51,9 @@ def run_batch(
     plan = _plan(jobs, library, folder)
     with (
         contextlib.closing(Destination(folder, overwrite)) as destination,
-        open_pool(workforce or Workforce()) as pool,
+        open_pool(workforce or Workforce(), _memory_for(plan)) as pool,
         contextlib.closing(Report(destination.report)) as report,
     ):
-        destination.sheet.unlink(missing_ok=True)  # a run that is cut short must not leave the last one's
         run = _Run(destination, pool, report, progress)
         run.do(run.outstanding(with_picked_references(plan, library, destination, pool, progress)))
         run.sheet.write(destination.sheet, run.tally, pool)
@@ -136,6 +137,12 @@ def _plan(jobs: Iterable[Job], library: Iterable[Path], folder: Path) -> Spool[J
             writers.add(identity, str(job.photo))
         plan.append(replace(job, output=output, problem=problem))
     return plan
+
+
+def _memory_for(plan: Spool[Job]) -> int:
+    """The bytes that a worker is likely to need, judged by a few jobs from all over the plan."""
+    sample = itertools.islice(plan, 0, None, len(plan) // _WEIGHED_JOBS + 1)
+    return max((job.memory() for job in sample), default=1)
 
 
 def _identity(path: Path) -> str:

@@ -10,7 +10,7 @@ class Workforce:
     """Who does the work, and within what limits.
 
     Attributes:
-        workers: How many processes to run here. By default, as many as the cores allow.
+        workers: How many processes to run here. By default, as many as the cores and the memory allow.
         scheduler: The address of a Dask scheduler, whose workers are used instead.
         threads: How many threads a job may use.
         timeout: Seconds after which a job is stopped, and fails.
