@@ -5,10 +5,14 @@ SOURCES := pyproject.toml $(shell find src -type f -not -path '*/__pycache__/*')
 # The extras to test with. Add train for the tests of 3DFill's networks, which skip without it.
 EXTRAS ?= dev,cluster
 
-.PHONY: demo test lint clean
+.PHONY: demo models test lint clean
 
 demo: .venv-demo/installed
 	.venv-demo/bin/viewfill demo -o demo
+
+# The tests of recognition use the real models.
+models: .venv-test/installed
+	.venv-test/bin/viewfill models
 
 test: .venv-test/installed
 	OPENBLAS_NUM_THREADS=1 PATH="$(CURDIR)/.venv-test/bin:$$PATH" pytest -n auto --dist worksteal $(TESTS)

@@ -1,28 +1,49 @@
-"""Time every job through every interface, and print the table in docs/benchmarks.md. Linux only; needs the dev extra.
+"""Time each feature through each interface, and print the table in docs/benchmarks.md. Needs Linux and the dev extra.
 
-    python benchmarks/timing.py [WORD...]     only the rows whose names hold one of these words
+    python benchmarks/timing.py [WORD...] [--only command|python|http] [--cpu]
 
-The pictures are the demo pair, scaled, with grain. Each row runs in a process of its own, twice, and the second run
-counts. Its peak memory covers both, and the inputs.
+With words, only the rows whose names hold one of them run. The pictures are the demo pair, scaled, with grain. Every
+row goes from files to a file. A command is a whole process, with its imports and the loading of the models, and the
+peak memory is its own. Python and the server have loaded the models and done a small job before.
 """
 
+import argparse
+import contextlib
 import functools
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
+from urllib.parse import urljoin
 
+import av
 import cv2
+import httpx
 import numpy as np
+import psutil
+
+import viewfill
+from viewfill import api
+from viewfill.options import Options
 
 DEMO = resources.files("viewfill") / "demo_pair"
-COMMAND = str(Path(sys.executable).with_name("viewfill"))
+COMMAND = [sys.executable, "-m", "viewfill"]
+INTERFACES = ("command", "python", "http")
+SIGN = (392 / 741, 262 / 500)  # where the demo's road sign stands, as shares of the photo's sides
+
+# A process inherits its parent's peak memory, so a small one starts the command.
+LAUNCHER = """
+import json, resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(json.dumps([time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024]))
+"""
 
 
 def picture(name, megapixels):
@@ -36,131 +57,217 @@ def picture(name, megapixels):
     return scaled
 
 
-def job(megapixels, shape):
-    """The photo with something painted over the hole, the hole, and the reference."""
-    photo = picture("photo.jpg", megapixels)
-    height, width = photo.shape[:2]
+def hole_of(shape, height, width):
+    """A line across the picture for "thin", a disc of that area for "5%", or for a number so many spots."""
     hole = np.zeros((height, width), np.uint8)
     if shape == "thin":
-        cv2.line(hole, (0, height // 4), (width, height * 3 // 4), 1, max(width // 300, 2))
-    elif shape == "fifty":
-        for x, y in np.random.default_rng(0).uniform(0.05, 0.95, (50, 2)):
-            cv2.circle(hole, (int(x * width), int(y * height)), width // 100, 1, -1)
+        cv2.line(hole, (0, height // 4), (width, height * 3 // 4), 255, max(width // 300, 2))
+    elif isinstance(shape, int):
+        for x, y in np.random.default_rng(0).uniform(0.02, 0.98, (shape, 2)):
+            cv2.circle(hole, (int(x * width), int(y * height)), round(0.07 * width / shape**0.5), 255, -1)
     else:
         radius = int((float(shape.rstrip("%")) / 100 * width * height / np.pi) ** 0.5)
-        cv2.circle(hole, (width * 3 // 4, height // 2), radius, 1, -1)
-    photo[hole.view(bool)] = (255, 0, 255)
-    return photo, hole.view(bool), picture("reference.jpg", megapixels)
+        cv2.circle(hole, (width * 3 // 4, height // 2), radius, 255, -1)
+    return hole
 
 
-def files(megapixels, shape):
-    photo, hole, reference = job(megapixels, shape)
-    names = ["photo.jpg", "mask.png", "reference.jpg"]
-    for name, pixels in zip(names, (photo, hole * np.uint8(255), reference), strict=True):
-        cv2.imwrite(name, pixels)
-    return names
+def written(name, pixels):
+    cv2.imwrite(name, pixels)
+    return Path(name)
 
 
-def python_fill(megapixels, shape, references=1, **options):
-    import viewfill
-
-    photo, hole, reference = job(megapixels, shape)
-    views = [reference[step : step - references or None, 2 * step :] for step in range(references)]
-    return lambda: viewfill.fill(photo, hole, views, **options)
+@functools.cache
+def photo_file(megapixels):
+    return written(f"photo-{megapixels}.jpg", picture("photo.jpg", megapixels))
 
 
-def python_job(name, megapixels, **options):
-    import viewfill
-
-    photo, reference = picture("photo.jpg", megapixels), picture("reference.jpg", megapixels)
-    others = {"texture": [(1024, 1024)], "align": [reference]}.get(name, [[reference]])
-    return lambda: getattr(viewfill, name)(photo[-200:, :200] if name == "texture" else photo, *others, **options)
-
-
-def command(*arguments, cold=False):
-    def run():
-        cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=".")} if cold else {}
-        subprocess.run([COMMAND, *arguments], check=True, capture_output=True, env=os.environ | cache)
-
-    return run
+@functools.cache
+def marked_files(megapixels, shape):
+    """The photo with something painted over the hole, and the hole."""
+    photo = picture("photo.jpg", megapixels)
+    hole = hole_of(shape, *photo.shape[:2])
+    photo[hole > 0] = (255, 0, 255)
+    return written(f"photo-{megapixels}-{shape}.jpg", photo), written(f"mask-{megapixels}-{shape}.png", hole)
 
 
-def command_fill(megapixels, shape):
-    photo, mask, reference = files(megapixels, shape)
-    return command("fill", photo, reference, "-m", mask, "-o", "out.jpg")
+@functools.cache
+def reference_files(megapixels, count):
+    view = picture("reference.jpg", megapixels)
+    crops = (view[step : step - count, 2 * step :] for step in range(count))
+    return [written(f"reference-{megapixels}-{count}-{step}.jpg", crop) for step, crop in enumerate(crops)]
 
 
-def http_fill(megapixels, shape):
-    import httpx
+@functools.cache
+def clip_file(seconds=30, rate=30):
+    """A pan in 4K. One second of it is encoded and repeated, which costs as much to read and far less to make."""
+    view = picture("reference.jpg", 12)
+    with av.open("clip.mp4", "w") as clip:
+        stream = clip.add_stream("libx264", rate, {"preset": "veryfast"}, width=3840, height=2160)
+        frames = (av.VideoFrame.from_ndarray(view[300:2460, 8 * n : 8 * n + 3840], "bgr24") for n in range(rate))
+        packets = [packet for frame in [*frames, None] for packet in stream.encode(frame)]
+        for second in range(seconds):
+            for packet in packets:
+                again = av.Packet(bytes(packet))
+                again.stream, again.time_base, again.is_keyframe = stream, packet.time_base, packet.is_keyframe
+                again.pts, again.dts = packet.pts + second * rate, packet.dts + second * rate
+                clip.mux(again)
+    return Path("clip.mp4")
 
-    from viewfill.web.server import Server
 
-    server = Server("127.0.0.1", 0, None)
-    threading.Thread(target=server.run, daemon=True).start()
-    address = server.link() + "api/fill"
-    parts = dict(zip(("photo", "mask", "references"), files(megapixels, shape), strict=True))
-    upload = {field: (name, Path(name).read_bytes()) for field, name in parts.items()}
-    return lambda: httpx.post(address, files=upload, timeout=60, trust_env=False).raise_for_status()
+@dataclass
+class Job:
+    """Options are by their Python names. A Path among them is a file."""
+
+    name: str
+    photo: Path
+    references: list[Path]
+    options: dict = field(default_factory=dict)
+    suffix: str = "jpg"
+
+    def arguments(self):
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in self.options.items()]
+        return [self.name, self.photo, *self.references, *flags, "-o", f"out.{self.suffix}"]
+
+    def call(self):
+        others = {"texture": {}, "align": {"reference": next(iter(self.references), None)}}
+        references = others.get(self.name, {"references": self.references})
+        getattr(viewfill, self.name)(self.photo, **references, **self.options).save(f"out.{self.suffix}")
+
+    def post(self, link):
+        fields = [("sample" if self.name == "texture" else "photo", self.photo), *self.options.items()]
+        fields += [("references", reference) for reference in self.references]
+        files = [(name, (path.name, path.read_bytes())) for name, path in fields if isinstance(path, Path)]
+        data = {name: value for name, value in fields if not isinstance(value, Path)} | {"format": self.suffix}
+        address = urljoin(link, f"/api/{self.name}")
+        httpx.post(address, files=files, data=data, timeout=300, trust_env=False).raise_for_status()
 
 
-def editor_stroke(megapixels, shape, references):
+@dataclass
+class Bare:
+    """A command that is no job."""
+
+    words: list[str]
+
+    def arguments(self):
+        return self.words
+
+
+class Stroke:
     """What the editor's server does for a stroke: a fill on a scene that it keeps."""
-    from viewfill import api
-    from viewfill.options import Options
 
-    photo, hole, reference = job(megapixels, shape)
-    scene = api.load_scene(photo, [reference][:references], Options())
-    return lambda: api.fill_scene(scene.with_photo(scene.photo), hole, Options())
+    def __init__(self, job):
+        self._scene, self._mask = api.load_scene(job.photo, job.references, Options()), job.options["mask"]
+        self.call()
+
+    def call(self):
+        api.fill_scene(self._scene.with_photo(self._scene.photo), self._mask, Options())
 
 
-row = functools.partial
-ROWS = {
-    "Python fill, 0.3 MP, 10% hole": row(python_fill, 0.3, "10%"),
-    "Python fill, 0.3 MP, 10% hole, fast": row(python_fill, 0.3, "10%", effort="fast"),
-    "Python fill, 0.3 MP, 10% hole, no reference": row(python_fill, 0.3, "10%", 0),
-    "Python fill, 2 MP, 5% hole, 4 references": row(python_fill, 2, "5%", 4),
-    "Python fill, 2 MP, 5% hole, 30 references": row(python_fill, 2, "5%", 30),
-    "Python fill, 12 MP, 10% hole": row(python_fill, 12, "10%"),
-    "Python fill, 12 MP, 10% hole, no reference": row(python_fill, 12, "10%", 0),
-    "Python fill, 12 MP, thin line": row(python_fill, 12, "thin"),
-    "Python fill, 12 MP, fifty holes": row(python_fill, 12, "fifty"),
-    "Python fill, 50 MP, 10% hole": row(python_fill, 50, "10%"),
-    "Python clean, 2 MP": row(python_job, "clean", 2),
-    "Python align, 12 MP": row(python_job, "align", 12),
-    "Python extend, 2 MP by 200 px": row(python_job, "extend", 2, right=200),
-    "Python texture, 1024 px square": row(python_job, "texture", 0.4),
-    "Command --help": row(command, "--help"),
-    "Command demo, first run": row(command, "demo", cold=True),
-    "Command fill, 1024 px, 5% hole": row(command_fill, 0.71, "5%"),
-    "Command fill, 12 MP, 1% hole": row(command_fill, 12, "1%"),
-    "Command fill, 120 MP, 1% hole": row(command_fill, 120, "1%"),
-    "HTTP fill, 1024 px, 5% hole": row(http_fill, 0.71, "5%"),
-    "HTTP fill, 12 MP, 1% hole": row(http_fill, 12, "1%"),
-    "Editor stroke, 12 MP, 2% hole": row(editor_stroke, 12, "2%", 1),
-    "Editor stroke, 12 MP, 2% hole, no reference": row(editor_stroke, 12, "2%", 0),
+def fill(megapixels, shape, references=1, suffix="jpg", **options):
+    photo, mask = marked_files(megapixels, shape)
+    views = [clip_file()] if references == "clip" else reference_files(megapixels, references)
+    return Job("fill", photo, views, {"mask": mask, **options}, suffix)
+
+
+def unmasked(name, megapixels, references=1, suffix="jpg", **options):
+    return Job(name, photo_file(megapixels), reference_files(megapixels, references), options, suffix)
+
+
+def click_on_sign(megapixels):
+    size = cv2.imread(photo_file(megapixels)).shape[1::-1]
+    return unmasked("fill", megapixels, click="{:.0f},{:.0f}".format(*np.multiply(SIGN, size)))
+
+
+def texture(side):
+    return Job("texture", written("sample.png", picture("photo.jpg", 0.4)[-200:, :200]), [], {"size": f"{side}x{side}"})
+
+
+FIRST_RUN = "demo, first run"
+ROWS = {  # each row's name, what makes its job, and the interfaces that it goes through
+    "--help": (lambda: Bare(["--help"]), ["command"]),
+    "fill --help": (lambda: Bare(["fill", "--help"]), ["command"]),
+    FIRST_RUN: (lambda: Bare(["demo"]), ["command"]),
+    "fill, 1024 px, 5% hole": (lambda: fill(0.71, "5%"), INTERFACES),
+    "fill, 1024 px, 5% hole, fast": (lambda: fill(0.71, "5%", effort="fast"), INTERFACES),
+    "fill, 1024 px, 5% hole, no reference": (lambda: fill(0.71, "5%", 0), INTERFACES),
+    "fill, 2 MP, 5% hole, 4 references": (lambda: fill(2, "5%", 4), INTERFACES),
+    "fill, 2 MP, 5% hole, 30 references": (lambda: fill(2, "5%", 30), ["command"]),
+    "fill, 12 MP, 1% hole": (lambda: fill(12, "1%"), INTERFACES),
+    "fill, 12 MP, 1% hole, no recognition": (lambda: fill(12, "1%", recognise=False), INTERFACES),
+    "fill, 12 MP, 10% hole": (lambda: fill(12, "10%"), INTERFACES),
+    "fill, 12 MP, 10% hole, no reference": (lambda: fill(12, "10%", 0), INTERFACES),
+    "fill, 12 MP, thin line": (lambda: fill(12, "thin"), ["command"]),
+    "fill, 12 MP, 5,000 holes": (lambda: fill(12, 5000, 0), INTERFACES),
+    "fill, 12 MP, a 30 s 4K clip": (lambda: fill(12, "1%", "clip"), INTERFACES),
+    "fill, 12 MP, to lossy WebP": (lambda: fill(12, "1%", suffix="webp"), INTERFACES),
+    "fill, 12 MP, to HEIC": (lambda: fill(12, "1%", suffix="heic"), INTERFACES),
+    "fill, 12 MP, by click": (lambda: click_on_sign(12), INTERFACES),
+    "fill, 12 MP, by kind": (lambda: unmasked("fill", 12, 0, kind="vehicle"), INTERFACES),
+    "fill, 120 MP, 1% hole": (lambda: fill(120, "1%"), ["command"]),
+    "clean, 12 MP, 2 references": (lambda: unmasked("clean", 12, 2), INTERFACES),
+    "align, 12 MP": (lambda: unmasked("align", 12, suffix="tif"), ["command", "python"]),
+    "extend, 2 MP by 200 px": (lambda: unmasked("extend", 2, right=200), INTERFACES),
+    "texture, 1024 px square": (lambda: texture(1024), INTERFACES),
+    "texture, 4000 px square": (lambda: texture(4000), INTERFACES),
+    "editor's stroke, 12 MP, 2% hole": (lambda: Stroke(fill(12, "2%")), ["python"]),
+    "editor's stroke, 12 MP, 2% hole, no reference": (lambda: Stroke(fill(12, "2%", 0)), ["python"]),
 }
 
 
-def measure(name):
-    work = ROWS[name]()
-    if "first run" not in name:
-        work()
-    started = time.perf_counter()
+def run_command(arguments, cold):
+    """Seconds, CPU seconds and peak MiB."""
+    cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=".")} if cold else {}
+    launch = [sys.executable, "-c", LAUNCHER, *COMMAND, *arguments]
+    done = subprocess.run(launch, capture_output=True, text=True, env=os.environ | cache)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def timed(work, process):
+    """Seconds, and the CPU seconds of that process."""
+    started, used = time.perf_counter(), sum(process.cpu_times()[:2])
     work()
-    seconds = time.perf_counter() - started
-    whose = resource.RUSAGE_CHILDREN if name.startswith("Command") else resource.RUSAGE_SELF
-    print(json.dumps([seconds, resource.getrusage(whose).ru_maxrss / 1024]))
+    return time.perf_counter() - started, sum(process.cpu_times()[:2]) - used
 
 
-def main(words):
-    print("| Work | Seconds | Peak MiB |\n|---|---|---|")
-    for name in ROWS:
-        if not words or any(word in name for word in words):
-            with tempfile.TemporaryDirectory() as folder:
-                script = [sys.executable, Path(__file__).resolve(), "--row", name]
-                seconds, peak = json.loads(subprocess.check_output(script, cwd=folder))
-            print(f"| {name} | {seconds:.2f} | {peak:.0f} |", flush=True)
+@contextlib.contextmanager
+def server():
+    """Its link and its process."""
+    command = [*COMMAND, "ui", "--port", "0", "--no-browser"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | {"VIEWFILL_PROJECTS": "."}) as ui:
+        try:
+            yield next(word for line in ui.stdout for word in line.split() if word.startswith("http")), ui
+        finally:
+            ui.terminate()
+
+
+def main(words, only, cpu):
+    wanted = [only] if only else INTERFACES
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), server() as (link, ui):
+        for small in fill(0.1, "5%", 0), click_on_sign(0.3):
+            small.call()
+            small.post(link)
+        print("| Work | Command | Python | HTTP | Command's peak MiB |\n|---|---|---|---|---|")
+        for name, (make, interfaces) in ROWS.items():
+            if words and not any(word in name for word in words):
+                continue
+            job, taken, peak = make(), {}, ""
+            for interface in (each for each in interfaces if each in wanted):
+                if interface == "command":
+                    *taken[interface], mebibytes = run_command(job.arguments(), cold=name == FIRST_RUN)
+                    peak = f"{mebibytes:.0f}"
+                elif interface == "python":
+                    taken[interface] = timed(job.call, psutil.Process())
+                else:
+                    taken[interface] = timed(functools.partial(job.post, link), ui)
+            cells = [f"{taken[each][cpu]:.2f}" if each in taken else "" for each in INTERFACES]
+            print("|", " | ".join([name, *cells, peak]), "|", flush=True)
 
 
 if __name__ == "__main__":
-    measure(sys.argv[2]) if sys.argv[1:2] == ["--row"] else main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--only", choices=INTERFACES)
+    parser.add_argument("--cpu", action="store_true", help="CPU seconds, which mean more on a busy machine")
+    main(**vars(parser.parse_args()))
