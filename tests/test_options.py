@@ -89,6 +89,38 @@ def test_a_malformed_point_to_keep_is_not_taken_for_a_file():
         read_keep("1,2,3")
 
 
+@each(
+    "job, options, words",
+    [
+        ("fill", {"focal": 90}, "focal does not apply to the method auto. Add --method 3dfill"),
+        ("fill", {"polish": False, "method": "patches"}, "polish does not apply to the method patches"),
+        ("clean", {"weights": "run", "refine": True}, "weights does not apply"),
+        ("fill", {"method": "patches", "depth": np.ones((4, 4))}, "depth does not apply"),
+        ("extend", {"method": "3dfill", "prefer": np.ones((4, 4))}, "prefer does not apply to the method 3dfill"),
+        ("extend", {"click": (1, 2)}, "click does not apply to extend"),
+        ("texture", {"method": "3dfill"}, "method does not apply to texture"),
+        ("align", {"max_synthesised": 0}, "max_synthesised does not apply to align"),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(job, options, words):
+    with pytest.raises(InputError, match=words):
+        Options(**options).refuse_ignored(job)
+
+
+@each(
+    "job, options",
+    [
+        ("fill", {"method": "3dfill", "focal": 90, "polish": False, "weights": "run", "depth": "dpt"}),
+        ("fill", {"polish": "true", "depth": "dpt"}),
+        ("clean", {"method": "patches", "points": "points.txt", "kind": "person"}),
+        ("texture", {"method": "patches"}),
+    ],
+)
+def test_an_option_that_takes_effect_is_accepted(job, options):
+    chosen = Options(**options)
+    assert chosen.refuse_ignored(job) is chosen
+
+
 def test_growth_follows_the_long_side():
     assert [Options().growth(size) for size in [(100, 50), (3000, 4000)]] == [2, 10]
     assert Options(grow=0).growth((3000, 4000)) == 0

@@ -25,6 +25,18 @@ Kind: TypeAlias = Literal["person", "vehicle", "animal"]
 Point: TypeAlias = tuple[int, int]
 Progress: TypeAlias = Callable[[str, float], None]
 
+_HOLE = "box click kind mask_color with_shadow"
+_IGNORED_BY_JOB = {  # the options' names, and what to do instead
+    "clean": {"with_shadow": "It removes shadows anyway, so leave it out."},
+    "extend": {_HOLE: "It takes no hole. Use fill."},
+    "texture": {
+        _HOLE: "It takes no hole. Use fill.",
+        "avoid prefer points": "Crop the sample, or make that part transparent.",
+        "method depth refine crowded": "It takes no reference, so leave it out.",
+    },
+    "align": {"method refine patch_size max_synthesised": "It fills nothing, so leave it out."},
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Options:
@@ -38,8 +50,8 @@ class Options:
         depth: A depth model's name or folder, or a depth map of the first reference.
         polish: With "3dfill", refine the networks' poses.
         refine: Touch up the fill with a small network, which brings it nearer the truth on average but softens it.
-        focal: The photo's focal length in pixels. By default, from its EXIF.
-        weights: The folder of the trained networks.
+        focal: With "3dfill", the photo's focal length in pixels. By default, from its EXIF.
+        weights: With "3dfill", the folder of the trained networks.
         recognise: Recognise things, so as not to copy them. Off, a job goes by geometry alone and downloads nothing.
         models: A folder that holds the recognition models. By default they are downloaded on first use.
         progress: Called with the step's name and the fraction done. It may raise to cancel the job.
@@ -56,7 +68,7 @@ class Options:
         prefer: {reference: mask of the photo} where that reference is to be used.
         points: {reference: rows of (photo x, y, reference x, y)}, matches placed by hand.
         max_synthesised: Fail if more than this percentage of the hole would be invented.
-        quality: Of a lossy file. By default 95, or lossless where the photo was and the format can be.
+        quality: Encode a lossy file anew, from 1 to 100. By default a JPEG keeps all but its edited blocks.
         strip_metadata: Write no metadata but the colour profile.
     """
 
@@ -111,18 +123,26 @@ class Options:
                 raise InputError(f"There is no option {name!r}. {remedy}")
         return cls(**keywords)
 
-    def refuse_hole(self, job: str) -> Self:
-        """Refuse the ways of giving a hole that this job would ignore. `clean` adds them to what it finds."""
-        if job == "clean":
-            if self.with_shadow:
-                raise InputError("with_shadow does not apply to clean, which removes shadows anyway. Leave it out.")
-            return self
-        for name in "box", "click", "kind", "mask_color", "with_shadow":
-            if getattr(self, name):
-                raise InputError(f"{name} does not apply to {job}, which takes no hole. Use fill.")
-        if job == "texture" and (guides := [name for name in GUIDES if getattr(self, name)]):
-            raise InputError(f"{guides[0]} does not apply to texture. Crop the sample, or make that part transparent.")
+    def refuse_ignored(self, job: str) -> Self:
+        """Refuse an option that this job, or its method, would ignore."""
+        ignored = [(job, names, remedy) for names, remedy in _IGNORED_BY_JOB.get(job, {}).items()]
+        method = f"the method {self.method}"
+        if self.method != "3dfill":
+            ignored.append((method, "focal polish weights", "Add --method 3dfill, or leave it out."))
+        if self.method != "auto" and job != "clean":  # which finds its hole from the views, whatever fills it
+            guides = "prefer points crowded" + " depth" * (self.method == "patches")
+            ignored.append((method, guides, "Use the method auto, or leave it out."))
+        for culprit, names, remedy in ignored:
+            for name in names.split():
+                if self._is_set(name) and (job, name, self.method) != ("texture", "method", "patches"):
+                    raise InputError(f"{name} does not apply to {culprit}. {remedy}")
         return self
+
+    refuse_hole = refuse_ignored
+
+    def _is_set(self, name: str) -> bool:
+        value, default = getattr(self, name), getattr(Options, name)
+        return value is not None if default is None else value != default
 
     def located(self, folder: Path) -> Self:
         """The same options with each file's name as a Path from `folder`."""
@@ -179,10 +199,18 @@ def read_size(size: Any) -> tuple[int, int]:
 
 def read_keep(keep: Any) -> tuple[tuple[Point, ...], tuple[Any, ...]]:
     """The points and the masks in `clean`'s `keep`: one of either, or a list. A point is (x, y) or "X,Y"."""
-    several = isinstance(keep, list | tuple) and not _is_point(keep)
+    several = isinstance(keep, list | tuple) and not is_point(keep)
     items = keep if several else [] if keep is None else [keep]
-    points = _read("keep", [item for item in items if _is_point(item)], _READERS["click"])
-    return points, tuple(item for item in items if not _is_point(item))
+    points = _read("keep", [item for item in items if is_point(item)], _READERS["click"])
+    return points, tuple(item for item in items if not is_point(item))
+
+
+def is_point(value: Any) -> bool:
+    """Whether a point is meant, be it well formed or not, rather than a picture or a file's name."""
+    if isinstance(value, str):
+        return re.fullmatch(r"[-\d. ]+(,[-\d. ]+)+", value) is not None
+    is_flat = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
+    return is_flat and any(isinstance(part, numbers.Number) for part in value)
 
 
 def report_format(name: str | os.PathLike[str]) -> Literal["html", "json"]:
@@ -263,14 +291,6 @@ def _point(value: Any) -> Point:
     parts = value.split(",") if isinstance(value, str) else value
     x, y = (round(float(part)) for part in parts)  # a viewer gives fractions of a pixel
     return x, y
-
-
-def _is_point(value: Any) -> bool:
-    """Whether a point is meant, be it well formed or not, rather than a picture or a file's name."""
-    if isinstance(value, str):
-        return re.fullmatch(r"[-\d. ]+(,[-\d. ]+)+", value) is not None
-    is_flat = isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1
-    return is_flat and any(isinstance(part, numbers.Number) for part in value)
 
 
 def _colour(value: Any) -> tuple[int, int, int]:
