@@ -3,7 +3,7 @@ PYTHON ?= python3
 SOURCES := pyproject.toml $(shell find src -type f -not -path '*/__pycache__/*')
 
 # The extras to test with. Add train for the tests of 3DFill's networks, which skip without it.
-EXTRAS ?= dev,cluster
+EXTRAS ?= dev,cluster,raw
 
 .PHONY: demo models test lint clean
 
