@@ -10,7 +10,7 @@ _EPSILON = 1e-6
 
 
 def encoder(g: Layers) -> None:
-    """`coarse` is H/16 x W/16 x 256. `middle` and `fine` hold the 2 x 2 and 2 x 2 x 2 x 2 cells within each of those."""
+    """`coarse` is H/16 x W/16 x 256. `middle` and `fine` hold the 4 and 16 smaller cells of each of those."""
     patches = g.convolution(g.picture(), f"{_TRUNK}.patch_embed.projection", stride=4, padding=3)
     x = _placed(g, g.Transpose(g.Squeeze(patches, [0]), perm=[1, 2, 0]))
     stages, blocks = [], iter(range(12))

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ from viewfill.images import Picture, PictureSource, load_hole, name_of, to_rgb8
 from viewfill.imaging.arrays import Mask, white
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.options import Options
+from viewfill.pipeline.selection import select
+from viewfill.recognition import Thing
 
 _NEARLY_OPAQUE = 0.98  # an eraser's soft edge belongs to the hole; a lossy file's noise in alpha does not
 _TILE = 160
@@ -18,11 +21,16 @@ _TILE = 160
 
 def is_pointed_at(mask: PictureSource | None, options: Options) -> bool:
     """Whether the user gave a hole, rather than leaving it to the photo's transparency."""
-    return mask is not None or bool(options.box or options.mask_color)
+    return mask is not None or bool(options.box or options.mask_color or options.click or options.kind)
 
 
-def find_hole(photo: Picture, mask: PictureSource | None, options: Options) -> Mask:
-    """The mask, boxes and colours together, or else the photo's transparent pixels. Not yet grown."""
+def find_hole(
+    photo: Picture, mask: PictureSource | None, options: Options, things: Iterable[Thing] | None = None
+) -> Mask:
+    """The mask, boxes, colours, clicks and kinds together, or else the photo's transparent pixels. Not yet grown.
+
+    `things` are what `select` gave for these options, if the caller has asked already.
+    """
     if not is_pointed_at(mask, options):
         hole = _transparent(photo)
     elif mask is None:
@@ -33,6 +41,8 @@ def find_hole(photo: Picture, mask: PictureSource | None, options: Options) -> M
         hole[_rectangle(box, photo)] = True
     for colour in options.mask_color:
         hole |= _coloured(photo, colour, options.colour_reach(photo.metadata.lossless))
+    for thing in select(photo, options) if things is None else things:
+        thing.paint(hole)
     if hole.all():
         culprit = name_of(mask, photo.name)
         raise InputError(f"{culprit}: the hole covers the whole picture. Leave something to fill it from.")
@@ -71,7 +81,7 @@ def _transparent(photo: Picture) -> Mask:
         if hole.any():
             return hole
     raise InputError(
-        f"{photo.name}: no hole was given, and no pixel is transparent. Use --mask, --box or --mask-color."
+        f"{photo.name}: no hole was given, and no pixel is transparent. Use --click, --kind, --mask or --box."
     )
 
 

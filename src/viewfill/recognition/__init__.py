@@ -4,6 +4,8 @@ from viewfill.recognition.checkpoints import DOWNLOAD_MEGABYTES, ModelsUnavailab
 from viewfill.recognition.detector import Detection, ThingKind
 from viewfill.recognition.models import Models, load_models
 from viewfill.recognition.segmenter import Embedding, Outline
+from viewfill.recognition.selector import NothingThere, Selector
+from viewfill.recognition.things import Thing
 from viewfill.recognition.tracker import Memory
 
 __all__ = [
@@ -13,7 +15,10 @@ __all__ = [
     "Memory",
     "Models",
     "ModelsUnavailable",
+    "NothingThere",
     "Outline",
+    "Selector",
+    "Thing",
     "ThingKind",
     "fetch_models",
     "load_models",

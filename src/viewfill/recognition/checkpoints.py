@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viewfill.errors import InputError
+from viewfill.options import Progress
 
 FILE = "model.safetensors"
 
@@ -43,9 +44,9 @@ SAM = Checkpoint(
 DOWNLOAD_MEGABYTES = round((DETR.size + SAM.size) / 1e6)
 
 
-def fetch_models(folder=None, progress=None):
+def fetch_models(folder: Path | None = None, progress: Progress | None = None) -> dict[Checkpoint, Path]:
     paths = {each: each.path(folder) for each in (DETR, SAM)}
-    for each, path in paths.items():
+    for path in paths.values():
         if not path.is_file():
             raise ModelsUnavailable(f"{path}: missing.")
     return paths

@@ -1,6 +1,5 @@
 """Boxes around the things in a picture, from DETR."""
 
-import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,104 +7,20 @@ import numpy as np
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.imaging.filters import resize
-from viewfill.recognition.networks import Network
+from viewfill.recognition.networks import Network, seen_size
 
 ThingKind = Literal["person", "vehicle", "animal", "carried", "other"]
 
 # COCO's categories, by their numbers from 0 to 90. A dash is a number that has none.
-_LABELS = [
-    "-",
-    "person",
-    "bicycle",
-    "car",
-    "motorcycle",
-    "airplane",
-    "bus",
-    "train",
-    "truck",
-    "boat",
-    "traffic light",
-    "fire hydrant",
-    "-",
-    "stop sign",
-    "parking meter",
-    "bench",
-    "bird",
-    "cat",
-    "dog",
-    "horse",
-    "sheep",
-    "cow",
-    "elephant",
-    "bear",
-    "zebra",
-    "giraffe",
-    "-",
-    "backpack",
-    "umbrella",
-    "-",
-    "-",
-    "handbag",
-    "tie",
-    "suitcase",
-    "frisbee",
-    "skis",
-    "snowboard",
-    "sports ball",
-    "kite",
-    "baseball bat",
-    "baseball glove",
-    "skateboard",
-    "surfboard",
-    "tennis racket",
-    "bottle",
-    "-",
-    "wine glass",
-    "cup",
-    "fork",
-    "knife",
-    "spoon",
-    "bowl",
-    "banana",
-    "apple",
-    "sandwich",
-    "orange",
-    "broccoli",
-    "carrot",
-    "hot dog",
-    "pizza",
-    "donut",
-    "cake",
-    "chair",
-    "couch",
-    "potted plant",
-    "bed",
-    "-",
-    "dining table",
-    "-",
-    "-",
-    "toilet",
-    "-",
-    "tv",
-    "laptop",
-    "mouse",
-    "remote",
-    "keyboard",
-    "cell phone",
-    "microwave",
-    "oven",
-    "toaster",
-    "sink",
-    "refrigerator",
-    "-",
-    "book",
-    "clock",
-    "vase",
-    "scissors",
-    "teddy bear",
-    "hair drier",
-    "toothbrush",
-]
+_CATEGORIES = """
+    - person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant - stop_sign
+    parking_meter bench bird cat dog horse sheep cow elephant bear zebra giraffe - backpack umbrella - - handbag tie
+    suitcase frisbee skis snowboard sports_ball kite baseball_bat baseball_glove skateboard surfboard tennis_racket
+    bottle - wine_glass cup fork knife spoon bowl banana apple sandwich orange broccoli carrot hot_dog pizza donut
+    cake chair couch potted_plant bed - dining_table - - toilet - tv laptop mouse remote keyboard cell_phone
+    microwave oven toaster sink refrigerator - book clock vase scissors teddy_bear hair_drier toothbrush
+"""
+_LABELS = [name.replace("_", " ") for name in _CATEGORIES.split()]
 _MEMBERS: dict[ThingKind, str] = {
     "person": "person",
     "vehicle": "bicycle,car,motorcycle,airplane,bus,train,truck,boat",
@@ -117,7 +32,6 @@ _KINDS: dict[str, ThingKind] = {label: kind for kind, labels in _MEMBERS.items()
 # A thing that is half car and half truck is surely a vehicle, so these kinds pool their labels' scores.
 _POOLS = np.array([_KINDS[label] if _KINDS.get(label) in ("vehicle", "animal") else label for label in _LABELS])
 _SAME_POOL = (_POOLS[:, None] == _POOLS).astype(np.float32)
-_STRIDE = 32
 _DUPLICATE_OVERLAP = 0.7
 
 
@@ -130,7 +44,7 @@ class Detection(NamedTuple):
 
 def detect(network: Network, picture: Array, area: float, floor: float) -> list[Detection]:
     size = size_of(picture)
-    classes, boxes = network(picture=np.ascontiguousarray(resize(picture, _working_size(size, area))))
+    classes, boxes = network(picture=np.ascontiguousarray(resize(picture, seen_size(size, area))))
     classes = classes[:, :-1]  # the last is "nothing"
     scores = (classes @ _SAME_POOL)[np.arange(len(classes)), labels := classes.argmax(axis=1)]
     starts, ends = ((boxes[:, :2] + sign * boxes[:, 2:] / 2) * size for sign in (-1, 1))
@@ -152,10 +66,3 @@ def overlap(first: Box, second: Box) -> float:
 
 def _repeats(detection: Detection, earlier: Detection) -> bool:
     return detection.kind == earlier.kind and overlap(detection.box, earlier.box) > _DUPLICATE_OVERLAP
-
-
-def _working_size(size: tuple[int, int], area: float) -> tuple[int, int]:
-    """Whole cells of the network's grid, and no more of them than `area` holds however thin the picture is."""
-    cells = area / _STRIDE**2
-    across, down = (min(math.sqrt(cells * side / other), cells / 2) for side, other in (size, size[::-1]))
-    return max(round(across), 2) * _STRIDE, max(round(down), 2) * _STRIDE

@@ -1,5 +1,6 @@
 """The networks of one process, and what can be asked of them."""
 
+import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -51,12 +52,15 @@ class Models:
         return tracker.remember(self._networks["memoriser"], self._networks["tracker"], embedding, mask)
 
 
-_loaded = {}
+_loaded: dict[Path | None, Models] = {}
 _lock = threading.Lock()
 
 
-def load_models(folder=None, progress: Progress | None = None, download: bool = True) -> Models:
+def load_models(
+    folder: str | os.PathLike[str] | None = None, progress: Progress | None = None, download: bool = True
+) -> Models:
+    path = None if folder is None else Path(folder)
     with _lock:
-        if folder not in _loaded:
-            _loaded[folder] = Models(fetch_models(folder and Path(folder)))
-        return _loaded[folder]
+        if path not in _loaded:
+            _loaded[path] = Models(fetch_models(path))
+        return _loaded[path]

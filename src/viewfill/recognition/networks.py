@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from viewfill.imaging.arrays import Array
 from viewfill.recognition.weights import Placed, write_weights
 
 GRAPHS = Path(__file__).with_name("graphs")
+_STRIDE = 32
 _CPU = "CPUExecutionProvider"
 _GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
 
@@ -64,3 +66,10 @@ def open_session(graph: bytes, weights_folder: Path, providers: Sequence[str]) -
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(weights_folder))
     return onnxruntime.InferenceSession(graph, options, providers=providers)
+
+
+def seen_size(size: tuple[int, int], area: float) -> tuple[int, int]:
+    """The nearest size of about this area that the networks take, however thin the picture is."""
+    cells = area / _STRIDE**2
+    across, down = (min(math.sqrt(cells * side / other), cells / 2) for side, other in (size, size[::-1]))
+    return max(round(across), 2) * _STRIDE, max(round(down), 2) * _STRIDE

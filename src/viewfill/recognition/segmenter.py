@@ -53,19 +53,23 @@ class Embedding:
 
     def outline(self, box: Box | None = None, inside: Points = (), outside: Points = ()) -> Outline:
         """The thing in `box` that holds the points `inside` and none of those `outside`."""
-        single, *alternatives = self._answers([self._prompt(box, inside, outside)])[0]
+        single, *alternatives = self.readings(box, inside, outside)
         is_ambiguous = box is None and len(inside) + len(outside) == 1
         return max(alternatives, key=lambda outline: outline.quality) if is_ambiguous else single
 
     def alternatives(self, box: Box | None = None, inside: Points = (), outside: Points = ()) -> list[Outline]:
         """Three readings of one prompt, such as a pocket, the coat and its wearer, in no fixed order."""
-        return self._answers([self._prompt(box, inside, outside)])[0][1:]
+        return self.readings(box, inside, outside)[1:]
 
     def outlines(self, boxes: Sequence[Box]) -> list[Outline]:
         """The thing in each box."""
         prompts = [self._prompt(box, (), ()) for box in boxes]
         batches = (prompts[start : start + _BATCH] for start in range(0, len(prompts), _BATCH))
         return [answers[0] for batch in batches for answers in self._answers(batch)]
+
+    def readings(self, box: Box | None = None, inside: Points = (), outside: Points = ()) -> list[Outline]:
+        """The single answer, and then the alternatives."""
+        return self._answers([self._prompt(box, inside, outside)])[0]
 
     def _prompt(self, box: Box | None, inside: Points, outside: Points) -> Array:
         """Rows of x, y and role."""

@@ -37,4 +37,4 @@ def write_weights(checkpoint: Mapping[str, Array], layout: Iterable[Placed], fol
     content = bytearray()
     for tensor, form, offset in layout:
         content += bytes(offset - len(content)) + in_form(checkpoint[tensor], form).tobytes()
-    write_file(folder / "weights", content)
+    write_file(folder / "weights", bytes(content))
