@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +13,9 @@ import cv2
 
 from viewfill.imaging.arrays import Array
 from viewfill.recognition.weights import Placed, write_weights
+
+# ONNX Runtime reports its use to Microsoft, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GRAPHS = Path(__file__).with_name("graphs")
 _STRIDE = 32

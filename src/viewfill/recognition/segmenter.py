@@ -35,7 +35,7 @@ class Outline:
     @property
     def stability(self) -> float:
         """From 0 to 1: how little the area depends on the threshold. Low for haze, high for a thing with an edge."""
-        return np.count_nonzero(self.coarse > 1) / max(np.count_nonzero(self.coarse > -1), 1)
+        return float((self.coarse > 1).sum() / max((self.coarse > -1).sum(), 1))
 
 
 @dataclass(frozen=True, eq=False)
