@@ -1,6 +1,7 @@
 """Remove things from photos by recovering what was behind them from other photos."""
 
 import importlib
+import os
 import sys
 import types
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from viewfill import mrf
     from viewfill.api import align, clean, extend, fill, texture
     from viewfill.result import Result
+
+# ONNX Runtime reports its use to Microsoft, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [

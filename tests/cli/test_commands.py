@@ -184,6 +184,11 @@ def test_help_imports_no_numpy():
     assert done.returncode == 0 and "batch" in done.stdout and "--save-layer" in done.stdout
 
 
+def test_onnx_runtime_is_told_to_report_nothing():
+    script = "import os; name = 'ORT_DISABLE_TELEMETRY'; del os.environ[name]; import viewfill; exit(os.environ[name])"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stderr.strip() == b"1"
+
+
 def test_the_program_exits_with_its_status_and_its_words():
     for line, status, words in ("fill --help", 0, "--save-layer"), ("fill photo.png --grow x", 2, "--grow"):
         done = subprocess.run([sys.executable, "-m", "viewfill", *line.split()], capture_output=True, text=True)
