@@ -10,7 +10,8 @@ from safetensors.numpy import load_file
 from tools.graphs import detr, hiera, sam
 from tools.graphs.builder import Layers
 from tools.graphs.calibration import measure_ranges
-from viewfill.recognition.checkpoints import DETR, SAM, fetch_models
+from viewfill.recognition import downloads
+from viewfill.recognition.checkpoints import CHECKPOINTS, DETR, SAM
 from viewfill.recognition.networks import GRAPHS
 
 _RANGES = Path(__file__).with_name("ranges.json")
@@ -20,7 +21,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calibrate", type=Path, metavar="PHOTOS", help="measure the int8 ranges again on this folder")
     folder = parser.parse_args().calibrate
-    checkpoints = {checkpoint: load_file(path) for checkpoint, path in fetch_models().items()}
+    downloads.fetch(paths := {each: each.path(None) for each in CHECKPOINTS})
+    checkpoints = {checkpoint: load_file(path) for checkpoint, path in paths.items()}
     if folder:
         photos = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
         _RANGES.write_text(json.dumps(measure_ranges(checkpoints[DETR], photos)) + "\n")

@@ -10,7 +10,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from viewfill.imaging.arrays import Array
-from viewfill.recognition.weights import Form, Placed, in_form
+from viewfill.recognition.weights import WEIGHTS_FILE, Form, Placed, in_form
 
 Value = str  # the name of a tensor in the graph
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention", "QLinearAdd"}  # ONNX Runtime's own
@@ -50,7 +50,7 @@ class Graph:
                 data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
                 data_location=onnx.TensorProto.EXTERNAL,
             )
-            for key, value in {"location": "weights", "offset": self._end, "length": array.nbytes}.items():
+            for key, value in {"location": WEIGHTS_FILE, "offset": self._end, "length": array.nbytes}.items():
                 tensor.external_data.add(key=key, value=str(value))
             self.layout.append(Placed(name, form, self._end))
             self._end += math.ceil(array.nbytes / _ALIGNMENT) * _ALIGNMENT

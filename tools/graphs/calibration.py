@@ -12,7 +12,7 @@ from tools.graphs.detr import Ranges, Trunk
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import fitted, size_of
 from viewfill.recognition.networks import open_session
-from viewfill.recognition.weights import write_weights
+from viewfill.recognition.weights import WEIGHTS_FILE, laid_out
 
 _PHOTOS = 40
 _CLIPPED = 1e-5  # of each picture's values, at either end
@@ -24,8 +24,9 @@ def measure_ranges(checkpoint: Mapping[str, Array], photos: Sequence[Path]) -> R
     g.output(**{f"of {name}": value for name, value in trunk.activations.items()})
     extremes = []
     with tempfile.TemporaryDirectory() as folder:
-        write_weights(checkpoint, g.layout, Path(folder))
-        session = open_session(g.serialised(), Path(folder), ["CPUExecutionProvider"])
+        Path(folder, WEIGHTS_FILE).write_bytes(laid_out(checkpoint.__getitem__, g.layout))
+        Path(folder, "trunk.onnx").write_bytes(g.serialised())
+        session = open_session(Path(folder, "trunk.onnx"))
         for photo in photos[:: max(1, len(photos) // _PHOTOS)]:
             picture = cv2.imread(str(photo), cv2.IMREAD_COLOR_RGB)
             picture = cv2.resize(picture, fitted(size_of(picture), 400 * 300), interpolation=cv2.INTER_AREA)

@@ -1,10 +1,14 @@
-"""The published weights: where they lie, and fetching them from the Hugging Face hub."""
+"""The published weights: where they lie, and whether a file is the one that the graphs expect."""
 
+import contextlib
+import hashlib
+import os
 from pathlib import Path
 from typing import NamedTuple
 
+from huggingface_hub import constants
+
 from viewfill.errors import InputError
-from viewfill.options import Progress
 
 FILE = "model.safetensors"
 
@@ -23,10 +27,28 @@ class Checkpoint(NamedTuple):
         """In the user's folder, or else in the hub's cache, which other programs share."""
         if folder:
             return folder / self.repository.split("/")[1] / FILE
-        from huggingface_hub import constants
-
         repository = "models--" + self.repository.replace("/", "--")
         return Path(constants.HF_HUB_CACHE, repository, "snapshots", self.revision, FILE)
+
+    def is_at(self, path: Path) -> bool:
+        """By its checksum, which is computed once for each version of a file."""
+        try:
+            status = path.stat()
+            version = f"{self.sha256} {status.st_size} {status.st_mtime_ns} {path.resolve()!a}"
+            receipt = own_cache() / "checked" / hashlib.sha256(version.encode()).hexdigest()[:32]
+            if status.st_size != self.size:
+                return False
+            if os.access(receipt, os.F_OK):
+                return True
+            with path.open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                    return False
+        except OSError:
+            return False
+        with contextlib.suppress(OSError):
+            receipt.parent.mkdir(parents=True, exist_ok=True)
+            receipt.touch()
+        return True
 
 
 DETR = Checkpoint(
@@ -41,12 +63,10 @@ SAM = Checkpoint(
     155_908_064,
     "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
 )
-DOWNLOAD_MEGABYTES = round((DETR.size + SAM.size) / 1e6)
+CHECKPOINTS = DETR, SAM
+DOWNLOAD_MEGABYTES = round(sum(each.size for each in CHECKPOINTS) / 1e6)
 
 
-def fetch_models(folder: Path | None = None, progress: Progress | None = None) -> dict[Checkpoint, Path]:
-    paths = {each: each.path(folder) for each in (DETR, SAM)}
-    for path in paths.values():
-        if not path.is_file():
-            raise ModelsUnavailable(f"{path}: missing.")
-    return paths
+def own_cache() -> Path:
+    """What is derived from the checkpoints, and can be deleted at any time."""
+    return Path(constants.HF_ASSETS_CACHE, "viewfill")

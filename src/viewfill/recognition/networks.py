@@ -1,7 +1,5 @@
 """A graph from the package and its weights, as an ONNX Runtime session that opens when it is first needed."""
 
-import hashlib
-import json
 import math
 import os
 import threading
@@ -12,7 +10,7 @@ from typing import Any
 import cv2
 
 from viewfill.imaging.arrays import Array
-from viewfill.recognition.weights import Placed, write_weights
+from viewfill.recognition.weights import prepared
 
 # ONNX Runtime reports its use to Microsoft, unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -20,7 +18,11 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 GRAPHS = Path(__file__).with_name("graphs")
 _STRIDE = 32
 _CPU = "CPUExecutionProvider"
-_GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
+# By default CUDA times every way of convolving anew for each input size.
+_GPUS: tuple[tuple[str, dict[str, str]], ...] = (
+    ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC"}),
+    ("ROCMExecutionProvider", {}),
+)
 
 
 class Network:
@@ -40,36 +42,30 @@ class Network:
                 self._session = self._open()
             return self._session
 
+    def prepare(self, exact: bool = False) -> Path:
+        int8 = GRAPHS / f"{self._name}-int8.onnx"
+        is_quick = int8.exists() and not (exact or self._exact)
+        return prepared(int8 if is_quick else GRAPHS / f"{self._name}.onnx", self._checkpoint)
+
     def _open(self) -> Any:
         import onnxruntime
 
-        gpus = [provider for provider in onnxruntime.get_available_providers() if provider in _GPUS]
-        graph = GRAPHS / f"{self._name}-int8.onnx"
-        if gpus or self._exact or not graph.exists():
-            graph = GRAPHS / f"{self._name}.onnx"
-        return open_session(graph.read_bytes(), self._prepared(graph), [*gpus, _CPU])
-
-    def _prepared(self, graph: Path) -> Path:
-        from huggingface_hub import constants
-        from safetensors.numpy import load_file
-
-        layout = graph.with_suffix(".json").read_bytes()
-        folder = Path(constants.HF_ASSETS_CACHE, "viewfill", f"{graph.stem}-{hashlib.sha256(layout).hexdigest()[:12]}")
-        if not (folder / "weights").is_file():
-            folder.mkdir(parents=True, exist_ok=True)
-            write_weights(load_file(self._checkpoint), [Placed(*row) for row in json.loads(layout)], folder)
-        return folder
+        if gpus := [provider for provider in _GPUS if provider[0] in onnxruntime.get_available_providers()]:
+            session = open_session(self.prepare(exact=True), gpus)
+            if session.get_providers() != [_CPU]:  # as it is where the provider is installed, but its driver is not
+                return session
+        return open_session(self.prepare())
 
 
-def open_session(graph: bytes, weights_folder: Path, providers: Sequence[str]) -> Any:
+def open_session(graph: Path, gpus: Sequence[Any] = ()) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = cv2.getNumThreads()
+    options.enable_mem_pattern = False  # it holds a block for each input size, and ours vary
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(weights_folder))
-    return onnxruntime.InferenceSession(graph, options, providers=providers)
+    return onnxruntime.InferenceSession(graph, options, providers=[*gpus, _CPU])
 
 
 def seen_size(size: tuple[int, int], area: float) -> tuple[int, int]:
