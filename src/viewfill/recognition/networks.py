@@ -1,7 +1,6 @@
 """A graph from the package and its weights, as an ONNX Runtime session that opens when it is first needed."""
 
 import math
-import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +10,6 @@ import cv2
 
 from viewfill.imaging.arrays import Array
 from viewfill.recognition.weights import prepared
-
-# ONNX Runtime reports its use to Microsoft, unless this is set before it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 GRAPHS = Path(__file__).with_name("graphs")
 _STRIDE = 32
@@ -60,6 +56,7 @@ class Network:
 def open_session(graph: Path, gpus: Sequence[Any] = ()) -> Any:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before viewfill could turn that off
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = cv2.getNumThreads()
     options.enable_mem_pattern = False  # it holds a block for each input size, and ours vary
