@@ -42,7 +42,7 @@ def test_too_many_are_refused_before_any_is_opened():
 def test_masks_and_points_go_to_the_reference_that_they_name(tmp_path):
     photo, b = load_picture(scene()), write(tmp_path / "b.png", scene(32, 24))
     corner = rectangle(0, 0, 4, 4)
-    (tmp_path / "points.csv").write_text('1, 2, 3, 4\n\n5 6 7 8.5\r\n;;;\n"9";8;7;6\n0\t1\t2\t3')
+    (tmp_path / "points.csv").write_text('1, 2, 3, 4\n\n5 6 7 8.5\r\n;;;\n"9";8,25;7;6\n0\t1\t2\t3')
     options = Options(
         avoid=[corner, (tmp_path / "." / "b.png", corner)], prefer={2: HOLE}, points={str(b): tmp_path / "points.csv"}
     )
@@ -50,7 +50,7 @@ def test_masks_and_points_go_to_the_reference_that_they_name(tmp_path):
     np.testing.assert_array_equal(avoided_in_photo(photo, options), corner)
     np.testing.assert_array_equal(first.avoid, rectangle(0, 0, 2, 2, (32, 24)))
     np.testing.assert_array_equal(second.prefer, HOLE)
-    assert first.points.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8.5], [9, 8, 7, 6], [0, 1, 2, 3]]
+    assert first.points.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8.5], [9, 8.25, 7, 6], [0, 1, 2, 3]]
     assert first.prefer is second.avoid is second.points is None
 
 
@@ -61,7 +61,8 @@ def test_masks_and_points_go_to_the_reference_that_they_name(tmp_path):
         (Options(prefer=HOLE), "which reference"),
         (Options(points={1: [[1, 2, 3]]}), "four numbers"),
         (Options(points={1: [[1, 2, 3, 4]] * 3}), "4 matches or more"),
-        (Options(points={1: b"1 2 3 4\n1,5;2;3;4"}), "line 2"),
+        (Options(points={1: b"1 2 3 4\n1,5 2 3 4"}), "line 2.*decimal commas"),
+        (Options(points={1: "1 2 3 4".encode("utf-16")}), "not UTF-8"),
         (Options(points={1: "missing.csv"}), "missing.csv"),
     ],
 )

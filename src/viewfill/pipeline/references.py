@@ -115,12 +115,22 @@ def _as_points(source: Any) -> Array:
         return _as_rows(source, "points")
     name = name_of(source, "points")
     try:
-        text = (source if isinstance(source, bytes) else Path(source).read_bytes()).decode("utf-8-sig", "replace")
+        text = (source if isinstance(source, bytes) else Path(source).read_bytes()).decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"{name}: cannot be read ({error.strerror}). Check the path.") from None
-    lines = (re.findall(r'[^\s,;"]+', line) for line in text.splitlines())
+    except UnicodeDecodeError:
+        raise InputError(f"{name}: this is not UTF-8 text. Save it as plain text or CSV, in UTF-8.") from None
+    lines = map(_cells, text.splitlines())
     rows = [_as_rows(cells, f"{name}, line {number}") for number, cells in enumerate(lines, 1) if cells]
     return np.reshape(rows, (-1, 4))
+
+
+def _cells(line: str) -> list[str]:
+    """Spreadsheets that write decimal commas put semicolons between the numbers."""
+    between_semicolons = re.findall(r'[^\s;"]+', line)
+    if ";" in line and len(between_semicolons) == 4:
+        return [cell.strip(",").replace(",", ".") for cell in between_semicolons]
+    return re.findall(r'[^\s,;"]+', line)
 
 
 def _as_rows(numbers: Any, name: str) -> Array:
@@ -128,4 +138,7 @@ def _as_rows(numbers: Any, name: str) -> Array:
         rows = np.array(numbers, float, ndmin=2)
         if rows.shape[1:] == (4,) and np.isfinite(rows).all():
             return rows
-    raise InputError(f"{name}: give four numbers a row and no heading: photo x, y, reference x, y, as in 12.5 8 40 9.")
+    raise InputError(
+        f"{name}: give four numbers a row and no heading: photo x, y, reference x, y. "
+        "Write 12.5 8 40 9, or with decimal commas, 12,5;8;40;9."
+    )
