@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,18 @@ import cv2
 import numpy as np
 
 from viewfill import report
-from viewfill.images import Picture, Reference, encode, encode_preview, format_of, load_picture, losses
+from viewfill.images import (
+    Layer,
+    Picture,
+    Reference,
+    check_layers,
+    encode,
+    encode_layers,
+    encode_preview,
+    format_of,
+    losses,
+    widened_mask,
+)
 from viewfill.imaging.arrays import Array, Mask, white
 from viewfill.imaging.boxes import Box
 from viewfill.options import Options, report_format
@@ -59,6 +71,8 @@ class Result:
         self.picture = photo.with_pixels(pixels)  # after it, with the photo's profile and metadata
         self.settled = outcome.settled
         self.aligned: Callable[[], Picture] | None = None  # computes the most used reference in the photo's view
+        self._is_edit = job not in ("texture", "align")
+        self._outcome, self._names = outcome, [reference.name for reference in references]
         self._options = Options(quality=options.quality, strip_metadata=options.strip_metadata)
         self._inputs = [path for path in (photo.path, *(each.frames[0].path for each in references)) if path]
 
@@ -84,11 +98,16 @@ class Result:
 
     def encode_mask(self, kind: str | Path = "png") -> bytes:
         """What was filled, white on black."""
-        return encode(load_picture(self.mask * np.uint8(255), str(kind)), format_of(kind))
+        return encode(widened_mask(self.mask, str(kind)), format_of(kind))
 
     def encode_layer(self, kind: str | Path = "png") -> bytes:
         """The fill alone on a transparent layer, for a photo editor."""
         return encode(self.photo.with_pixels(self.layer()), format_of(kind), strip_metadata=True)
+
+    def encode_layers(self) -> bytes:
+        """A Photoshop file of the photo, as it was, under `layers()`."""
+        # What `texture` and `align` make does not lie over the photo.
+        return encode_layers(self.photo, self.layers()) if self._is_edit else encode_layers(self.picture, [])
 
     def encode_report(self, kind: str | Path) -> bytes:
         """The report, as "json" or as a self-contained "html" page."""
@@ -107,6 +126,19 @@ class Result:
         np.copyto(layer[window][..., channels:], white(pixels.dtype), "unsafe", filled)
         np.copyto(layer[window][..., : pixels.shape[2]], pixels[window], where=filled)
         return layer
+
+    def layers(self) -> list[Layer]:
+        """Each reference, aligned and colour-matched under a mask of where it was used, and then the synthesis."""
+        from viewfill.pipeline.layers import layers_of
+
+        return layers_of(self.picture, self._outcome, self._names)
+
+    def save_layers(self, path: str | os.PathLike[str]) -> None:
+        """Write `encode_layers()` to a .psd file, whole or not at all."""
+        path = Path(path)
+        check_layers(path, self.picture.size)
+        check_output(path, self._inputs)
+        write_file(path, self.encode_layers())
 
     def save(
         self,
@@ -128,7 +160,7 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         """A result can come back from another process. The scene behind `aligned` stays there."""
-        return self.__dict__ | {"aligned": None}
+        return self.__dict__ | {"aligned": None, "_outcome": replace(self._outcome, aligned=())}
 
     def __repr__(self) -> str:
         return f"<Result {self.picture.size[0]}x{self.picture.size[1]}: {self.summary()}>"

@@ -4,7 +4,7 @@ from PIL import Image
 from samples import HOLE, exif_with, file_bytes, rectangle, scene
 
 from viewfill import InputError
-from viewfill.images import load_hole, load_mask
+from viewfill.images import FORMATS, encode, is_widened, load_hole, load_mask, load_picture, widened_mask
 
 each = pytest.mark.parametrize
 SIZE = 64, 48
@@ -89,3 +89,10 @@ def test_another_aspect_is_refused_with_both_sizes():
 def test_nonsense_is_refused(mask):
     with pytest.raises(InputError):
         load_mask(mask, SIZE)
+
+
+@pytest.mark.parametrize("kind", FORMATS, ids=lambda kind: kind.name)
+def test_a_saved_mask_says_that_it_has_its_margin(kind):
+    file = encode(widened_mask(HOLE, "mask"), kind)
+    assert is_widened(load_picture(file)) and not is_widened(load_picture(HOLE * np.uint8(255)))
+    np.testing.assert_array_equal(load_mask(file, (64, 48)), HOLE)

@@ -2,20 +2,25 @@
 
 from viewfill.images.colour import to_rgb8
 from viewfill.images.formats import FORMATS, Format, format_of
-from viewfill.images.masks import load_hole, load_mask
+from viewfill.images.masks import is_widened, load_hole, load_mask, widened_mask
 from viewfill.images.picture import Picture, Reference
+from viewfill.images.psd import Layer, check_layers, encode_layers
 from viewfill.images.reading import PictureSource, load_frames, load_picture, name_of
 from viewfill.images.writing import encode, encode_preview, losses, suffix_for
 
 __all__ = [
     "FORMATS",
     "Format",
+    "Layer",
     "Picture",
     "PictureSource",
     "Reference",
+    "check_layers",
     "encode",
+    "encode_layers",
     "encode_preview",
     "format_of",
+    "is_widened",
     "load_frames",
     "load_hole",
     "load_mask",
@@ -24,4 +29,5 @@ __all__ = [
     "name_of",
     "suffix_for",
     "to_rgb8",
+    "widened_mask",
 ]

@@ -7,13 +7,17 @@ import cv2
 import numpy as np
 
 from viewfill.errors import InputError
-from viewfill.images.colour import to_rgb8
+from viewfill.images import xmp
+from viewfill.images.colour import ColourSpace, to_rgb8
+from viewfill.images.metadata import Metadata
+from viewfill.images.picture import Picture
 from viewfill.images.reading import PictureSource, load_picture, name_of
 from viewfill.imaging.arrays import Array, Mask, white
 from viewfill.options import HoleSide, check_size
 
 _ASPECT_TOLERANCE = 0.01
 _NEARLY_ALL = 0.9
+_OUR_XMP = "urn:viewfill:mask:1"
 
 
 def load_mask(
@@ -45,6 +49,17 @@ def load_hole(source: PictureSource, size: tuple[int, int], side: HoleSide | Non
             "Say which part is the hole with --hole black, white, transparent or opaque."
         )
     return hole
+
+
+def widened_mask(mask: Mask, name: str) -> Picture:
+    """What was filled, white on black, with a note in its XMP that it has its margin already."""
+    note = xmp.new_packet(f'xmlns:viewfill="{_OUR_XMP}" viewfill:Widened="True"')
+    return Picture.of(mask[..., None] * np.uint8(255), name, ColourSpace(1), Metadata(xmp=note))
+
+
+def is_widened(picture: Picture) -> bool:
+    """Whether this is a mask that a job saved."""
+    return "Widened" in xmp.properties(picture.metadata.xmp, _OUR_XMP)
 
 
 def _as_picture(array: Array, name: str) -> Array:
