@@ -33,7 +33,7 @@ def deliver(
     named = vars(Options.from_keywords(options).located(Path())).values()
     inputs = list(paths_in([photo, *other_inputs, *named]))
 
-    from viewfill.images import format_of, load_picture, suffix_for
+    from viewfill.images import check_layers, format_of, load_picture, suffix_for
 
     started = time.perf_counter()
     picture = load_picture(photo)
@@ -42,9 +42,12 @@ def deliver(
         format_of(name).check_fits(str(name), result_size(*picture.size))
     if out.save_layer and not format_of(out.save_layer).alpha:
         raise InputError(f"{out.save_layer}: a layer needs transparency, which this format lacks. Use PNG or TIFF.")
+    if out.save_layers:
+        check_layers(out.save_layers, result_size(*picture.size))
     if out.report:
         report_format(out.report)
-    _check_paths([path, *filter(None, [out.save_mask, out.save_layer, out.report])], [] if out.overwrite else inputs)
+    extras = filter(None, [out.save_mask, out.save_layer, out.save_layers, out.report])
+    _check_paths([path, *extras], [] if out.overwrite else inputs)
 
     with progress_bar(out.quiet) as progress:
         result = job(picture, progress=progress, **options)
@@ -56,6 +59,8 @@ def deliver(
             files[out.save_mask] = result.encode_mask(out.save_mask)
         if out.save_layer:
             files[out.save_layer] = result.encode_layer(out.save_layer)
+        if out.save_layers:
+            files[out.save_layers] = result.encode_layers()
         result.report["seconds"]["total"] = round(time.perf_counter() - started, 3)
         if out.report:
             files[out.report] = result.encode_report(out.report)

@@ -104,6 +104,8 @@ class OutputFlags(EncodingFlags):
     """Also write what was filled, white on black."""
     save_layer: Path | None = None
     """Also write the fill alone, on a transparent layer."""
+    save_layers: Path | None = None
+    """Also write FILE.psd: the photo, each aligned reference under a mask of where it was used, and the synthesis."""
     report: Path | None = None
     """Also write where each pixel came from, as FILE.html or FILE.json."""
     overwrite: Switch = False

@@ -41,8 +41,8 @@ class Form(BaseModel):
 class Delivery(Form):
     """What to send back."""
 
-    output: Literal["picture", "mask", "layer", "report"] = "picture"
-    """The result; what was filled, white on black; the fill alone on a transparent layer; or the report, as JSON."""
+    output: Literal["picture", "mask", "layer", "layers", "report"] = "picture"
+    """The result; what was filled, white on black; the fill alone, transparent round it; a PSD file; or JSON."""
     format: str | None = None
     """jpg, png, tif, webp, avif or heic. By default the photo's own, and PNG for a mask or a layer."""
     quality: int | None = option("quality")
