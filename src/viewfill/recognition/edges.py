@@ -4,38 +4,65 @@ import cv2
 import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.boxes import Box, size_of
+from viewfill.imaging.boxes import Box, scaled, size_of
+from viewfill.imaging.filters import distance_to, local_mean, mean_square
 from viewfill.recognition.segmenter import Outline
 
 _DOUBTFUL = -1.0  # a logit; taking in some background costs little, and leaving a sleeve costs much
 _SPECK = 0.02  # of the largest piece
 _GAP = 0.03  # of the thing's area
+_UNLIKE = 2.5  # deviations of the background
+_NOISE = 4.0  # levels; the least deviation
 
 
-def traced(outline: Outline, reach: Box, picture: Array | None = None) -> Mask:
-    """The part of `outline` that lies in `reach`."""
+def traced(outline: Outline, reach: Box) -> Mask:
+    """The part of `outline` that lies in `reach`, without specks around it or small gaps in it."""
     coarse_from_frame = Box.of_size(outline.size).resized_from_frame(size_of(outline.coarse))
     coarse_from_reach = (coarse_from_frame @ reach.frame_from_resized(reach.size))[:2]
+    logits = _without_gaps(_without_specks(outline.coarse - _DOUBTFUL))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    logits = cv2.warpAffine(
-        _tidied(outline.coarse), coarse_from_reach, reach.size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+    return cv2.warpAffine(logits, coarse_from_reach, reach.size, flags=flags, borderMode=cv2.BORDER_REPLICATE) > 0
+
+
+def solid(outline: Outline) -> Mask:
+    """The coarse mask, without specks."""
+    return _without_specks(outline.coarse - _DOUBTFUL) > -_DOUBTFUL
+
+
+def with_fringe(mask: Mask, picture: Array, width: float) -> Mask:
+    """Add what hangs on to `mask`, within `width` of it, and is unlike the background beyond: hair, fur, a cuff."""
+    distance = distance_to(mask)
+    # The background's mean and variance are smooth, so they are estimated on a few samples for each `width`.
+    size = scaled(size_of(mask), min(1, 6 / width))
+    samples, distances = (cv2.resize(each, size, interpolation=cv2.INTER_NEAREST_EXACT) for each in (picture, distance))
+    colours, is_beyond, sigma = samples.astype(np.float32), distances > width, min(width, 6)
+    mean = local_mean(colours, is_beyond, sigma)
+    variance = local_mean(mean_square(colours), is_beyond, sigma) - mean_square(mean)
+
+    rows, columns = np.nonzero((distance <= width) & ~mask)
+    near = rows * size[1] // mask.shape[0], columns * size[0] // mask.shape[1]
+    unlike = mask.copy()
+    unlike[rows, columns] = np.mean((picture[rows, columns] - mean[near]) ** 2, axis=1) > _UNLIKE**2 * (
+        variance[near] + _NOISE**2
     )
-    return logits > 0
+    count, pieces = cv2.connectedComponents(unlike.view(np.uint8))
+    is_attached = np.zeros(count, bool)
+    is_attached[pieces[mask]] = True
+    unlike[rows, columns] = is_attached[pieces[rows, columns]]
+    return unlike
 
 
-def _tidied(logits: Array) -> Array:
-    """Logits that are positive on all that may be the thing, without specks around it or small gaps in it."""
-    logits = logits - _DOUBTFUL
+def _without_specks(logits: Array) -> Array:
     count, pieces, stats, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
-    if count == 1:
-        return logits
     areas = stats[:, cv2.CC_STAT_AREA]
+    largest = areas[1:].max(initial=0)
     is_sure = np.bincount(pieces[logits > 1 - _DOUBTFUL], minlength=count) > 0
-    is_speck = (areas < _SPECK * areas[1:].max()) | (~is_sure & (areas < areas[1:].max()))
-    logits[is_speck[pieces] & (pieces > 0)] = -1
-    _, gaps, stats, _ = cv2.connectedComponentsWithStats(
-        np.pad(logits <= 0, 1, constant_values=True).view(np.uint8), connectivity=4
-    )
-    gaps = gaps[1:-1, 1:-1]
-    logits[(stats[:, cv2.CC_STAT_AREA] < _GAP * areas[1:].sum())[gaps] & (logits <= 0)] = 4
-    return logits
+    is_speck = (areas < _SPECK * largest) | (~is_sure & (areas < largest))
+    return np.where(is_speck[pieces] & (logits > 0), np.float32(-1), logits)
+
+
+def _without_gaps(logits: Array) -> Array:
+    around = np.pad(logits <= 0, 1, constant_values=True)
+    _, gaps, stats, _ = cv2.connectedComponentsWithStats(around.view(np.uint8), connectivity=4)
+    is_small = stats[:, cv2.CC_STAT_AREA] < _GAP * np.count_nonzero(logits > 0)
+    return np.where(is_small[gaps[1:-1, 1:-1]] & (logits <= 0), np.float32(4), logits)

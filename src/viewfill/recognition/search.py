@@ -1,6 +1,7 @@
 """Looks closer, in windows, for the things that are too small to detect in the whole picture at once."""
 
 import itertools
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,7 +10,7 @@ from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.recognition.detector import Detection
 from viewfill.recognition.models import Models
-from viewfill.recognition.things import Point, box_at, moved
+from viewfill.recognition.things import Point, moved
 
 WHOLE_AREA, WINDOW_AREA = 800 * 600, 640 * 480
 _FLOOR = 0.7
@@ -46,8 +47,9 @@ def windows(size: tuple[int, int]) -> list[Box]:
     return [Box(left, top, right, bottom) for (top, bottom), (left, right) in itertools.product(rows, columns)]
 
 
-def window_at(point: Point, frame: Box) -> Box:
-    return box_at(point).grown(max(frame.size) / 6) & frame
+def window_at(point: Point, size: tuple[int, int]) -> list[Box]:
+    """Of `windows`, the one whose middle is nearest, if there are any."""
+    return sorted(windows(size), key=lambda window: math.dist(window.corners.mean(axis=0), point))[:1]
 
 
 def merged(known: Iterable[Detection], closer: Iterable[Detection]) -> list[Detection]:

@@ -31,6 +31,12 @@ class Thing:
         """Add it to a mask of the whole picture."""
         mask[self.box.slices] |= self.mask
 
+    def named(self, detection: Detection) -> "Thing":
+        return replace(self, label=detection.label, kind=detection.kind, score=detection.score)
+
+    def carrying(self, item: "Thing") -> "Thing":
+        return replace(self | item, carried=(*self.carried, item.label or "thing"))
+
     def moved(self, window: Box) -> "Thing":
         """A thing that was found in a crop, in the coordinates of the picture that `window` was cut from."""
         return replace(self, box=moved(self.box, window))

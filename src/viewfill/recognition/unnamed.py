@@ -1,0 +1,74 @@
+"""The thing under a click where the detector has no name for it: a sign, a bollard, a bin."""
+
+import numpy as np
+
+from viewfill.imaging.boxes import Box
+from viewfill.recognition import edges
+from viewfill.recognition.segmenter import Outline
+from viewfill.recognition.things import Point, Thing, moved
+from viewfill.recognition.views import View
+
+_CLEAR = 0.8  # the segmenter's own estimate of its overlap with the truth
+_STABLE = 0.75
+_ALIKE = 0.6  # answers so near in area are one thing, outlined better or worse
+_MOST_OF_PICTURE = 0.5
+_MOST_OF_BORDER = 0.15  # sky, ground and walls run out of the frame
+_POST_WIDTH = 0.35  # of what it holds up
+
+
+def pieces_at(view: View, point: Point) -> list[Thing]:
+    """The thing at `point`, and then the post that holds it up, if any. Nothing, if that is background.
+
+    A point alone tends to give a part, such as one stripe of a sign. The box around each of its readings is a second
+    prompt, and the largest that has a clear answer is the whole.
+    """
+    readings = view.readings(inside=[point])[1:]
+    if _is_background(max(readings, key=lambda each: each.quality)):
+        return []
+    boxes = sorted({_box_of(view, each) for each in readings if _area(each) and not _is_background(each)})
+    answers = [each for box in boxes if _is_clear(each := view.readings(box, [point])[0]) and not _is_background(each)]
+    largest = max(map(_area, answers), default=0)
+    best = max(
+        (each for each in answers if _area(each) > _ALIKE * largest), key=lambda each: each.quality, default=None
+    )
+    if not best:
+        return []
+    thing = view.thing_in(_box_of(view, best), [point])
+    return [thing, *_posts(view, thing)]
+
+
+def _posts(view: View, thing: Thing) -> list[Thing]:
+    width, height = thing.box.size
+    if (y := thing.box.bottom + round(0.2 * height)) >= view.window.bottom:
+        return []
+    lowest = np.nonzero(thing.mask[-max(height // 30, 1) :])[1]
+    for x in thing.box.left + width // 2, thing.box.left + round(lowest.mean()):
+        for outline in sorted(view.readings(inside=[(x, y)])[1:], key=lambda each: -each.quality):
+            box = _box_of(view, outline)
+            is_slender = 0 < box.size[0] < _POST_WIDTH * width and box.size[1] > max(3 * box.size[0], 0.4 * height)
+            if is_slender and outline.stability > _STABLE:
+                post = view.thing_in(box._replace(top=min(box.top, thing.box.bottom)), [(x, y)])
+                return [post] if post.touches(thing, 0.05 * height) else []
+    return []
+
+
+def _is_clear(outline: Outline) -> bool:
+    return outline.quality > _CLEAR and outline.stability > _STABLE
+
+
+def _is_background(outline: Outline) -> bool:
+    mask = outline.coarse > 0
+    inner = mask[1:-1, 1:-1]  # the outermost cells are unreliable
+    border = np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]])
+    return bool(mask.mean() > _MOST_OF_PICTURE or border.mean() > _MOST_OF_BORDER)
+
+
+def _area(outline: Outline) -> int:
+    return int(np.count_nonzero(outline.coarse > 0))
+
+
+def _box_of(view: View, outline: Outline) -> Box:
+    """From the coarse logits, since a reading of the background would be slow to trace at full size."""
+    cells = Box.around(edges.solid(outline))
+    scale = np.divide(view.window.size, outline.coarse.shape[::-1])
+    return moved(Box(*np.rint(np.tile(scale, 2) * cells).astype(int).tolist()), view.window)

@@ -1,0 +1,69 @@
+"""A window of a picture as the segmenter sees it, and how closely to look for each purpose."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from viewfill.imaging.arrays import Array
+from viewfill.imaging.boxes import Box, size_of
+from viewfill.recognition import edges
+from viewfill.recognition.models import Models
+from viewfill.recognition.networks import seen_size
+from viewfill.recognition.segmenter import Embedding, Outline
+from viewfill.recognition.things import Point, Thing
+
+_LEAST_AREA, _MOST_AREA = 160 * 160, 512 * 512
+_MOST_ZOOM = 3
+_SHARED_LENGTH = 160  # pixels that the segmenter sees along one of the smaller things in a shared view
+_CLOSE_UP_LENGTHS = 384, 640  # the same in a close-up: least and most
+_MARGIN = 0.12  # of a thing's long side: the context around it
+_REACH = 0.08  # likewise, how far it may stick out of its box
+_FRINGE = 0.015  # likewise, how far hair may stand off its outline
+
+
+class View(NamedTuple):
+    """It takes and gives the picture's own coordinates."""
+
+    window: Box
+    embedding: Embedding
+
+    @classmethod
+    def of(cls, picture: Array, models: Models, window: Box | None = None, area: float = _MOST_AREA) -> "View":
+        window = window or Box.of_size(size_of(picture))
+        return cls(window, models.embed(picture[window.slices], seen_size(window.size, area)))
+
+    @classmethod
+    def around(cls, picture: Array, models: Models, boxes: Sequence[Box], length: float = _SHARED_LENGTH) -> "View":
+        """Just the part that holds these boxes, enlarged until the smaller ones are `length` pixels long."""
+        window = reduce(Box.__or__, (box.grown(_MARGIN * max(box.size) + 8) for box in boxes))
+        window &= Box.of_size(size_of(picture))
+        zoom = min(length / np.quantile([max(box.size) for box in boxes], 0.25), _MOST_ZOOM)
+        return cls.of(picture, models, window, np.clip(window.area * zoom**2, _LEAST_AREA, _MOST_AREA))
+
+    @classmethod
+    def close_up(cls, picture: Array, models: Models, box: Box) -> "View":
+        length = max(box.size)
+        return cls.around(picture, models, [box], np.clip(length, *_CLOSE_UP_LENGTHS))
+
+    def readings(self, box: Box | None = None, inside: Iterable[Point] = ()) -> list[Outline]:
+        """The single answer to a prompt, and then three alternatives."""
+        points = [(x - self.window.left, y - self.window.top) for x, y in inside]
+        return self.embedding.readings(box and box.within(self.window), points)
+
+    def thing_in(self, box: Box, inside: Iterable[Point] = ()) -> Thing:
+        """Where the segmenter sees nothing, the box is the best that is known."""
+        thing = self.traced(self.readings(box, inside)[0], box.grown(_REACH * max(box.size) + 2))
+        return thing if thing.area else Thing(box, np.ones(box.size[::-1], bool))
+
+    def traced(self, outline: Outline, reach: Box) -> Thing:
+        reach &= self.window
+        mask = edges.traced(outline, reach.within(self.window))
+        return Thing(reach, mask).shaped(reach, mask)
+
+
+def with_fringe(thing: Thing, picture: Array) -> Thing:
+    width = max(_FRINGE * max(thing.box.size), 2)
+    window = thing.box.grown(3 * width) & Box.of_size(size_of(picture))
+    return thing.shaped(window, edges.with_fringe(thing.seen_in(window), picture[window.slices], width))
