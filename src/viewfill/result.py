@@ -58,7 +58,9 @@ class Result:
         options: Options,
         seconds: float,
     ) -> None:
-        pixels = outcome.pixels
+        self.photo = photo  # before the job
+        self.picture = photo.with_pixels(_within_range(outcome.pixels, photo))  # after it, with the photo's metadata
+        pixels = self.picture.as_exposed
         self.image: Array = pixels[..., 0] if pixels.shape[2] == 1 and not photo.channel_axis else pixels
         self.mask = mask
         self.source = _as_the_caller_counts(outcome.source, references)
@@ -67,12 +69,11 @@ class Result:
         self.things = outcome.things
         self.report = report.describe(job, photo, references, outcome, mask, seconds)
 
-        self.photo = photo  # before the job
-        self.picture = photo.with_pixels(pixels)  # after it, with the photo's profile and metadata
+        self.outcome, self.references = outcome, references
         self.settled = outcome.settled
         self.aligned: Callable[[], Picture] | None = None  # computes the most used reference in the photo's view
-        self._is_edit = job not in ("texture", "align")
-        self._outcome, self._names = outcome, [reference.name for reference in references]
+        self._filled = None if job in ("texture", "align") else mask  # what those make does not lie over the photo
+        self._names = [reference.name for reference in references]
         self._options = Options(quality=options.quality, strip_metadata=options.strip_metadata)
         self._inputs = [path for path in (photo.path, *(each.frames[0].path for each in references)) if path]
 
@@ -86,7 +87,7 @@ class Result:
 
     def losses(self, kind: str | Path) -> list[str]:
         """What a file of this kind ("jpg", or a file's name) cannot hold of the picture."""
-        return losses(self.picture, format_of(kind), self._options.strip_metadata)
+        return losses(self.picture, format_of(kind), self._options.strip_metadata, self._filled)
 
     def encode(self, kind: str | Path, quality: int | None = None, strip_metadata: bool | None = None) -> bytes:
         """The bytes of a file of this kind ("jpg", or a file's name). Options not given are the job's."""
@@ -94,7 +95,7 @@ class Result:
             quality=self._options.quality if quality is None else quality,
             strip_metadata=self._options.strip_metadata if strip_metadata is None else strip_metadata,
         )
-        return encode(self.picture, format_of(kind), chosen.quality, chosen.strip_metadata)
+        return encode(self.picture, format_of(kind), chosen.quality, chosen.strip_metadata, self._filled)
 
     def encode_mask(self, kind: str | Path = "png") -> bytes:
         """What was filled, white on black."""
@@ -106,8 +107,7 @@ class Result:
 
     def encode_layers(self) -> bytes:
         """A Photoshop file of the photo, as it was, under `layers()`."""
-        # What `texture` and `align` make does not lie over the photo.
-        return encode_layers(self.photo, self.layers()) if self._is_edit else encode_layers(self.picture, [])
+        return encode_layers(self.picture, []) if self._filled is None else encode_layers(self.photo, self.layers())
 
     def encode_report(self, kind: str | Path) -> bytes:
         """The report, as "json" or as a self-contained "html" page."""
@@ -131,7 +131,7 @@ class Result:
         """Each reference, aligned and colour-matched under a mask of where it was used, and then the synthesis."""
         from viewfill.pipeline.layers import layers_of
 
-        return layers_of(self.picture, self._outcome, self._names)
+        return layers_of(self.picture, self.outcome, self._names)
 
     def save_layers(self, path: str | os.PathLike[str]) -> None:
         """Write `encode_layers()` to a .psd file, whole or not at all."""
@@ -160,13 +160,18 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         """A result can come back from another process. The scene behind `aligned` stays there."""
-        return self.__dict__ | {"aligned": None, "_outcome": replace(self._outcome, aligned=())}
+        return self.__dict__ | {"aligned": None, "references": (), "outcome": replace(self.outcome, aligned=())}
 
     def __repr__(self) -> str:
         return f"<Result {self.picture.size[0]}x{self.picture.size[1]}: {self.summary()}>"
 
     def _repr_png_(self) -> bytes:
         return encode_preview(self.picture, self.picture.size_within(_NOTEBOOK_SIDE), format_of("png"))
+
+
+def _within_range(pixels: Array, photo: Picture) -> Array:
+    """Blending overshoots. Floats are held to 1, in place, or to the photo's brightest highlight."""
+    return np.minimum(pixels, max(1, photo.pixels.max()), out=pixels) if pixels.dtype.kind == "f" else pixels
 
 
 def _as_the_caller_counts(source: Array, references: Sequence[Reference]) -> Array:

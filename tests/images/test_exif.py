@@ -1,10 +1,12 @@
 import struct
 
 import numpy as np
+import pytest
 from PIL import Image
-from samples import exif_with
+from samples import exif_with, file_bytes, scene
 
 from viewfill.images.exif import HEADER, Exif
+from viewfill.images.metadata import Metadata, stated_orientation
 
 NOTE = b"a maker's note, with offsets of its own"
 
@@ -33,5 +35,16 @@ def test_any_damage_is_survived():
         block = sound[: random.integers(len(HEADER) + 8, len(sound))].copy()
         block[random.integers(len(HEADER) + 4, len(block), 5)] = random.integers(0, 256, 5)
         exif = Exif.read(block.tobytes())
-        assert 1 <= exif.orientation <= 8
+        assert 1 <= stated_orientation(Metadata(exif=exif)) <= 8
         assert Exif.read(exif.describing((1, 1)).block()).orientation == 1
+
+
+@pytest.mark.parametrize("kind, first_byte", [("JPEG", b"\xff"), ("JPEG", b"\0"), ("PNG", b"\x89")])
+def test_a_maker_note_loses_its_preview_and_nothing_else(kind, first_byte):
+    numbers = struct.pack("<6h", 16, -1, -40, -9217, 3, 0)
+    assert b"\xff\xd8\xff" in numbers
+    preview = first_byte + file_bytes(scene(), kind)[1:]
+    exif = Exif.read(exif_with({}, camera={37500: numbers + preview + NOTE})).describing((1, 1))
+    note = exif.tags[34665][37500].content
+    assert note.startswith(numbers) and note.endswith(NOTE)
+    assert note[len(numbers) + 1 : -len(NOTE) - 4] == bytes(len(preview) - 5)

@@ -1,3 +1,4 @@
+import io
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
@@ -5,12 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
-from samples import displayed, error, exif_with, file_bytes, opened, scene, stereo_pair, write
+import tifffile
+from PIL import Image, PngImagePlugin
+from samples import HOLE, displayed, error, exif_with, file_bytes, opened, painted, scene, stereo_pair, write
 
-from viewfill import InputError
-from viewfill.images import Picture, load_picture, to_rgb8
+from viewfill import InputError, fill
+from viewfill.images import Picture, format_of, load_picture, losses, to_rgb8
 from viewfill.images.colour import SRGB
+from viewfill.images.xmp import new_packet
 
 each = pytest.mark.parametrize
 
@@ -171,3 +174,62 @@ def test_focal_length_comes_from_exif():
     picture = load_picture(file_bytes(scene(60, 40), "JPEG", exif=exif_with({}, camera={41989: 36})))
     assert picture.focal == pytest.approx(60)
     assert load_picture(scene()).focal is None
+
+
+@each("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@each("in_exif, turns", [({}, -1), ({271: "Acme"}, -1), ({274: 1}, 0)])
+def test_an_orientation_in_xmp_counts_if_exif_has_none(kind, in_exif, turns):
+    packet = new_packet('xmlns:tiff="http://ns.adobe.com/tiff/1.0/"', "<tiff:Orientation>6</tiff:Orientation>")
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_itxt("XML:com.adobe.xmp", packet.decode())
+    places = {"xmp": packet, "pnginfo": chunks, "tiffinfo": {700: packet} | in_exif, "quality": 98}
+    file = file_bytes(scene(), kind, exif=exif_with(in_exif) if in_exif else b"", **places)
+    for picture in load_picture(file), load_picture(opened(file)):
+        assert error(picture.pixels, np.rot90(scene(), turns)) < 6
+
+
+def tiff(pixels, **settings):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, **{"photometric": "rgb"} | settings)
+    return file.getvalue()
+
+
+def test_a_tiff_with_large_layers():
+    file = tiff(scene(), extratags=[(37724, 7, None, bytes(60 << 20), True)])
+    np.testing.assert_array_equal(load_picture(file).pixels, scene())
+
+
+@each("photometric, colours", [("minisblack", 1), ("rgb", 3), ("separated", 4)])
+@each("extra", [[0], [2], [0, 0], [2, 0], [0, 2]])
+@each("dtype, planar", [(np.uint8, False), (np.uint16, True)])
+def test_only_a_tiffs_alpha_is_transparency(photometric, colours, extra, dtype, planar):
+    pixels = np.random.default_rng(0).integers(0, 255, (20, 30, colours + len(extra)), dtype)
+    layout = {"planarconfig": "separate" if planar else "contig", "photometric": photometric, "extrasamples": extra}
+    file = tiff(np.moveaxis(pixels, 2, 0) if planar else pixels, **layout)
+    if planar and colours == 1:
+        with pytest.raises(InputError, match="interleaved"):
+            load_picture(file)
+        return
+    picture = load_picture(file)
+    kept = [*range(colours), *(colours + place for place, meaning in enumerate(extra) if meaning)]
+    np.testing.assert_array_equal(picture.pixels, pixels[..., kept], strict=True)
+    assert ("extra channels" in " ".join(losses(picture, format_of("tif")))) == (0 in extra)
+
+
+@each("scale", [1, 255, 3e4])
+@each("dtype", [np.float16, np.float32])
+def test_a_float_tiff_may_hold_values_over_one(scale, dtype):
+    levels = ((scene() / 255) ** 2.2).astype(np.float32)
+    levels[4:22, 6:27] += 1 + (scale == 1) * 4  # a window, with the hole in it
+    levels = (levels * scale).astype(dtype).astype(np.float32)
+    result = fill(tiff(painted(levels, HOLE, 0).astype(dtype)), HOLE, grow=0)
+    written = tifffile.imread(io.BytesIO(result.encode("tif")))
+    np.testing.assert_array_equal(written, result.image)
+    np.testing.assert_array_equal(written[~HOLE], levels[~HOLE])
+    assert written[HOLE].mean() == pytest.approx(levels[HOLE].mean(), rel=0.3) and written.max() <= levels.max()
+    assert "over 1" in " ".join(result.losses("png")) and not result.losses("tif")
+
+
+def test_a_float_tiff_must_be_finite():
+    with pytest.raises(InputError, match="not numbers"):
+        load_picture(tiff(np.full((4, 4, 3), np.nan, np.float32))).decode(1)

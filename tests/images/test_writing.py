@@ -1,5 +1,6 @@
 import base64
 import struct
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -208,14 +209,6 @@ def test_png_metadata_is_found_in_every_kind_of_text():
     assert opened(file).size == (48, 64) and b"Raw profile" not in file
 
 
-def test_heic_colour_tags_are_kept():
-    hdr = load_picture(file_bytes(scene(), "HEIF", color_primaries=9, transfer_characteristics=16))
-    assert load_picture(encode(hdr, HEIC)).metadata.cicp == (9, 16)
-    assert "HDR" in losses(hdr, JPEG)[0]
-    display_p3 = load_picture(file_bytes(scene(), "HEIF", color_primaries=12, transfer_characteristics=13))
-    assert opened(encode(display_p3, JPEG)).info["icc_profile"]
-
-
 @every_format
 def test_junk_metadata_costs_no_pixels(kind):
     random = np.random.default_rng(0)
@@ -233,3 +226,48 @@ def test_junk_metadata_costs_no_pixels(kind):
 def test_previews_are_in_srgb():
     photo = load_picture(file_bytes(scene(), "PNG", icc_profile=ODD_PROFILE))
     assert error(displayed(encode_preview(photo, photo.size, PNG)), scene()[..., [1, 0, 2]]) < 1
+
+
+@every_format
+def test_utf8_texts_and_unknown_tags_are_kept(kind):
+    name = "Zoë 海辺\0".encode()
+    exif = exif_with({315: "x" * (len(name) - 1)}, camera={45000: "odd"}).replace(b"x" * (len(name) - 1) + b"\0", name)
+    exif = exif.replace(struct.pack(">HH", 315, 2), struct.pack(">HH", 315, 129))
+    tags = load_picture(encode(load_picture(file_bytes(scene(), "JPEG", exif=exif)), kind)).metadata.exif.tags
+    assert (tags[315].kind, tags[315].content, tags[34665][45000].content) == (129, name, b"odd\0")
+
+
+def test_a_maker_note_too_long_for_jpeg_does_not_take_the_rest_along():
+    photo = load_picture(file_bytes(scene(), "PNG", exif=exif_with({271: "Acme"}, camera={37500: bytes(70000)})))
+    assert opened(encode(photo, JPEG)).getexif()[271] == "Acme" and "maker note" in losses(photo, JPEG)[0]
+
+
+@every_format
+@each("code", ["utf-16", "utf-16-le", "utf-16-be", "utf-32-be", "utf-8-sig"])
+def test_xmp_in_any_unicode_is_kept(kind, code):
+    photo = load_picture(file_bytes(scene(), "JPEG", xmp=(xmp().decode() + " \0").encode(code)))
+    assert "Ærø".encode() in load_picture(encode(photo, kind)).metadata.xmp
+
+
+def test_png_holds_xmp_where_readers_look():
+    file = encode(load_picture(file_bytes(scene(), "JPEG", xmp=xmp())), PNG)
+    assert file.index(b"iTXtXML:com.adobe.xmp\0\0\0\0\0<x:") < file.index(b"IDAT") and b"zTXt" not in file
+
+
+@every_format
+@each("edits", [1, 5000])
+def test_text_in_extended_xmp_is_kept_and_its_pictures_are_not(kind, edits):
+    history, digest = "Dodged the porch. " * edits, b"0123456789ABCDEF" * 2
+    rest = xmp(f'V:History="{history}" D:Data="{ENCODED}"').replace(b"xmp:Label", b"xmp:Nickname")
+    file = file_bytes(
+        scene(), "JPEG", xmp=xmp(f'xmlns:N="http://ns.adobe.com/xmp/note/" N:HasExtendedXMP="{digest.decode()}"')
+    )
+    for start in range(0, len(rest), 60000):  # each goes before the last, and all before the standard packet
+        head = b"http://ns.adobe.com/xmp/extension/\0" + digest + struct.pack(">II", len(rest), start)
+        file = with_jpeg_segment(file, 0xE1, head + rest[start : start + 60000])
+    photo = load_picture(file)
+    again = load_picture(encode(photo, kind)).metadata
+    packets = [again.xmp, *filter(None, [again.extended_xmp])]
+    text = "".join(ElementTree.canonicalize(packet.decode()) for packet in packets)
+    assert history in text and text.count("Ærø") == 2 and ENCODED[:40] not in text and losses(photo, kind) == []
+    assert len(packets) == 1 + (kind is JPEG and edits > 1) and b"xmp:Label" in again.xmp

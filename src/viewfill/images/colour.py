@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import pyvips
 
+from viewfill.images.cicp import Cicp, from_srgb_curve, to_srgb_curve
 from viewfill.images.vips import to_array, to_vips
 from viewfill.imaging.arrays import Array, from_float, to_float, white
 
@@ -16,10 +17,21 @@ _PROFILE_KINDS = {1: b"GRAY", 3: b"RGB ", 4: b"CMYK"}
 
 @dataclass(frozen=True)
 class ColourSpace:
-    """What a picture's numbers mean. With no profile they are sRGB, its grey, or plain inks."""
+    """What a picture's numbers mean. With no profile or codes they are sRGB, its grey, or plain inks."""
 
     channels: int  # 1 grey, 3 RGB, 4 CMYK; alpha is not counted
     profile: bytes | None = None  # ICC
+    cicp: Cicp | None = None  # which overrides the profile
+
+    @property
+    def has_own_curve(self) -> bool:
+        """Whether its levels must be converted before `by_profile` describes them, as HDR's must."""
+        return self.cicp is not None and not self.cicp.has_srgb_curve
+
+    @property
+    def by_profile(self) -> "ColourSpace":
+        """The nearest space that needs no codes."""
+        return ColourSpace(self.channels, self.cicp.profile if self.channels == 3 else None) if self.cicp else self
 
 
 SRGB = ColourSpace(3)
@@ -55,17 +67,21 @@ def convert(pixels: Array, source: ColourSpace, target: ColourSpace) -> Array:
     if source == target:
         return pixels
     colours, alpha = pixels[..., : source.channels], pixels[..., source.channels :]
-    if _profiles_matter(source, target):
-        colours = _through_profiles(colours, source, target)
-    elif source.channels == target.channels:
+    if source.cicp and source.has_own_curve:
+        colours = to_srgb_curve(source.cicp)[to_depth(colours, np.uint16)]
+    if _profiles_matter(source.by_profile, target.by_profile):
+        colours = _through_profiles(colours, source.by_profile, target.by_profile)
+    elif source.channels == target.channels and not (source.has_own_curve or target.has_own_curve):
         return pixels
     colours = _rechannel(colours, target.channels)
+    if target.cicp and target.has_own_curve:
+        colours = from_srgb_curve(target.cicp)[to_depth(colours, np.uint16)]
     return np.dstack([colours, to_depth(alpha, colours.dtype.type)]) if alpha.size else colours
 
 
 def _profiles_matter(source: ColourSpace, target: ColourSpace) -> bool:
     """False for the many spellings of sRGB, and for a damaged profile, which viewers ignore too."""
-    if source.profile is None and target.profile is None:
+    if source.profile == target.profile:
         return False
     levels = np.arange(0, 256, 51, dtype=np.uint8)
     probe = np.stack(np.meshgrid(*[levels] * source.channels), axis=-1).reshape(1, -1, source.channels)

@@ -1,58 +1,44 @@
-"""The few facts in JPEG, WebP, HEIF and MP4 files that their codecs do not pass on."""
+"""The chunks of WebP files and the boxes of MP4 and HEIF files, where their codecs do not pass on what we need."""
 
 import mmap
-import re
 import struct
+from collections.abc import Iterator
 from typing import TypeAlias
 
 Content: TypeAlias = bytes | mmap.mmap
 
-_HEIF_HEADER = 1 << 16  # bytes; the boxes that describe the images come first
-_MONOCHROME = 0x10
-
-
-def jfif_segment(dots_per_inch: tuple[float, float]) -> bytes:
-    across, down = (min(max(1, round(dots)), 65535) for dots in dots_per_inch)
-    return struct.pack(">2sH5s2sBHH2x", b"\xff\xe0", 16, b"JFIF", b"\1\1", 1, across, down)
-
-
-def exif_segment(block: bytes) -> bytes:
-    return struct.pack(">2sH", b"\xff\xe1", len(block) + 2) + block
-
-
-def with_segments(jpeg: bytes, segments: bytes) -> bytes:
-    return b"".join([jpeg[:2], segments, memoryview(jpeg)[2:]])
-
 
 def is_lossless_webp(content: Content) -> bool:
-    start = 12
-    while start + 8 <= len(content):
-        kind, length = struct.unpack_from("<4sI", content, start)
-        if kind.startswith(b"VP8") and kind != b"VP8X":
-            return kind == b"VP8L"
-        start += 8 + length + length % 2
-    return False
+    return next((kind for kind, _, _ in _chunks(content) if kind in (b"VP8 ", b"VP8L")), None) == b"VP8L"
+
+
+def with_webp_exif(webp: bytes, exif: bytes) -> bytes:
+    """A WebP file with this in place of the EXIF that it has."""
+    chunk = struct.pack("<4sI", b"EXIF", len(exif)) + exif + bytes(len(exif) % 2)
+    body = b"".join(chunk if kind == b"EXIF" else webp[start:end] for kind, start, end in _chunks(webp))
+    return struct.pack("<4sI4s", b"RIFF", 4 + len(body), b"WEBP") + body
+
+
+def boxes(content: Content, start: int = 0, end: int | None = None) -> Iterator[tuple[bytes, int, int]]:
+    """The kind of each box, and where its body starts and ends. In a file that is cut short, one ends past it."""
+    end = len(content) if end is None else min(end, len(content))
+    while start + 8 <= end:
+        (length, kind), head = struct.unpack_from(">I4s", content, start), 8
+        if length == 1:
+            length, head = int.from_bytes(content[start + 8 : start + 16]), 16
+        following = start + max(head, length) if length else end
+        yield kind, start + head, following
+        start = following
 
 
 def is_whole_clip(content: Content) -> bool:
     """Whether an MP4 or MOV file has its index and all of its frames. FFmpeg plays on with what there is."""
-    start, has_index = 0, False
-    while start + 16 <= len(content):
-        length, kind, long_length = struct.unpack_from(">I4sQ", content, start)
-        start += max(8, {0: len(content) - start, 1: long_length}.get(length, length))
-        has_index |= kind == b"moov"
-        if start > len(content) and kind in (b"moov", b"mdat"):
-            return False
-    return has_index
+    ends = {kind: end for kind, _, end in boxes(content) if kind in (b"moov", b"mdat")}
+    return b"moov" in ends and max(ends.values()) <= len(content)
 
 
-def heif_colour_codes(content: Content) -> tuple[int, int, int] | None:
-    """The H.273 primaries, transfer curve and matrix of a HEIC or AVIF file."""
-    box = re.search(rb"colrnclx(.{6})", content[:_HEIF_HEADER], re.DOTALL)
-    return struct.unpack(">3H", box[1]) if box else None
-
-
-def is_grey_avif(content: Content) -> bool:
-    """Whether every image in the file is monochrome, as alpha always is. libvips decodes it to RGB regardless."""
-    settings = re.findall(rb"av1C\x81.(.)", content[:_HEIF_HEADER], re.DOTALL)
-    return bool(settings) and all(flags[0] & _MONOCHROME for flags in settings)
+def _chunks(webp: Content) -> Iterator[tuple[bytes, int, int]]:
+    start = 12
+    while start + 8 <= len(webp):
+        kind, length = struct.unpack_from("<4sI", webp, start)
+        yield kind, start, (start := start + 8 + length + length % 2)

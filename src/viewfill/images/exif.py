@@ -5,8 +5,9 @@ gives up on the whole block when one tag is malformed, as many cameras' are.
 """
 
 import mmap
+import re
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -15,12 +16,15 @@ HEADER = b"Exif\0\0"
 
 # By signature: the byte order, and the struct code of an offset, which is twice as long in BigTIFF.
 _KINDS = {b"II*\0": ("<", "I"), b"MM\0*": (">", "I"), b"II+\0": ("<", "Q"), b"MM\0+": (">", "Q")}
+_KINDS |= {b"IIRO": ("<", "I"), b"IIRS": ("<", "I"), b"MMOR": (">", "I"), b"IIU\0": ("<", "I")}  # Olympus, Panasonic
 _SHORT, _LONG, _DIRECTORY = 3, 4, 13
 # By TIFF type: the bytes in one number, and the numbers in one value (two for fractions).
 _WIDTHS = {1: (1, 1), 2: (1, 1), 3: (2, 1), 4: (4, 1), 5: (4, 2), 6: (1, 1), 7: (1, 1), 8: (2, 1), 9: (4, 1)}
-_WIDTHS |= {10: (4, 2), 11: (4, 1), 12: (8, 1), 13: (4, 1)}
+_WIDTHS |= {10: (4, 2), 11: (4, 1), 12: (8, 1), 13: (4, 1), 129: (1, 1)}  # the last is Exif 3.0's UTF-8
 
 _SUBFILE_TYPE, _COMPRESSION, _ORIENTATION, _SUBFILES, _DNG_VERSION = 254, 259, 274, 330, 50706
+_IMAGE_WIDTH, _PHOTOMETRIC, _PLANAR, _EXTRA_SAMPLES = 256, 262, 284, 338
+_SENSOR_DATA = 32803, 34892  # the photometric interpretations of a colour filter array and of linear RAW
 _CAMERA, _GPS, _INTEROPERABILITY = 34665, 34853, 40965
 _MAKER_NOTE, _WIDTH, _HEIGHT, _FOCAL_35MM = 37500, 40962, 40963, 41989
 _CHILDREN = {None: (_CAMERA, _GPS), _CAMERA: (_INTEROPERABILITY,)}
@@ -28,7 +32,9 @@ _CHILDREN = {None: (_CAMERA, _GPS), _CAMERA: (_INTEROPERABILITY,)}
 _DESCRIPTIVE = {269, 270, 271, 272, 282, 283, 285, 296, 305, 306, 315, 316, 318, 319, 529, 531, 33432, _CAMERA, _GPS}
 _DESCRIPTIVE |= {18246, 18249, *range(40091, 40096)}  # Windows' rating, title, comment, author, keywords and subject
 _LOSSY_COMPRESSIONS = (6, 7)  # JPEG inside TIFF
-_PICTURE_STARTS = b"\xff\xd8\xff", b"\xd8\xff\xdb", b"\x89PNG"  # some maker notes blank their JPEG's first byte
+# Some maker notes blank the first byte of their JPEG.
+_PICTURE_START = re.compile(rb"\xd8(?=\xff)|\x89PNG\r\n\x1a\n")
+_SEGMENT, _MOST_SEGMENTS = re.compile(rb"\xff{1,16}([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL), 64
 _LONGEST_VALUE = 1 << 24
 _MOST_PADDING = 1 << 13
 
@@ -66,11 +72,15 @@ class Exif:
             return None
         return Exif(order, _read_directory(block, order, word, struct.unpack_from(order + word, block, place)[0]))
 
+    @staticmethod
+    def joined(first: "Exif", camera: "Exif | None", gps: "Exif | None") -> "Exif":
+        """From a block for each directory, as Canon's CR3 files store them."""
+        children: Directory = {number: each.tags for number, each in {_CAMERA: camera, _GPS: gps}.items() if each}
+        return Exif(first.order, first.tags | children)
+
     @property
-    def orientation(self) -> int:
-        """1 to 8. Viewers take anything else to mean upright."""
-        orientation = self._number(self.tags, _ORIENTATION) or 1
-        return orientation if orientation <= 8 else 1
+    def orientation(self) -> int | None:
+        return self._number(self.tags, _ORIENTATION)
 
     @property
     def focal_35mm(self) -> int | None:
@@ -78,23 +88,46 @@ class Exif:
 
     @property
     def is_camera_raw(self) -> bool:
-        """Whether this TIFF is a RAW file, whose first picture is only a preview."""
-        return _DNG_VERSION in self.tags or (self._number(self.tags, _SUBFILE_TYPE) == 1 and _SUBFILES in self.tags)
+        """Whether this TIFF is a RAW file, whose first picture is a preview, or the sensor's data, or missing."""
+        is_preview = self._number(self.tags, _SUBFILE_TYPE) == 1 or _IMAGE_WIDTH not in self.tags
+        is_sensor_data = self._number(self.tags, _PHOTOMETRIC) in _SENSOR_DATA
+        return _DNG_VERSION in self.tags or is_sensor_data or (is_preview and _SUBFILES in self.tags)
+
+    @property
+    def extra_samples(self) -> list[int]:
+        """What each of a TIFF's channels after the colours holds: 1 or 2 for alpha, 0 for anything else."""
+        tag = self.tags.get(_EXTRA_SAMPLES)
+        return (
+            np.frombuffer(tag.content, f"{self.order}u{_WIDTHS[tag.kind][0]}").tolist() if isinstance(tag, Tag) else []
+        )
+
+    @property
+    def has_maker_note(self) -> bool:
+        return _MAKER_NOTE in _camera(self.tags)
+
+    def content(self, number: int) -> bytes | None:
+        tag = self.tags.get(number)
+        return tag.content if isinstance(tag, Tag) else None
+
+    @property
+    def is_planar(self) -> bool:
+        return self._number(self.tags, _PLANAR) == 2
 
     @property
     def is_lossy(self) -> bool:
         return self._number(self.tags, _COMPRESSION) in _LOSSY_COMPRESSIONS
 
-    def describing(self, size: tuple[int, int]) -> "Exif":
-        """The tags for an edited, upright picture of this size, without any that holds a picture."""
+    def describing(self, size: tuple[int, int], orientation: int = 1) -> "Exif":
+        """The tags for an edited picture that is stored at this size, with any picture in them blanked."""
         tags = _without_pictures({number: tag for number, tag in self.tags.items() if number in _DESCRIPTIVE})
-        tags[_ORIENTATION] = Tag(_SHORT, 1, struct.pack(self.order + "H", 1))
+        tags[_ORIENTATION] = Tag(_SHORT, 1, struct.pack(self.order + "H", orientation))
         if camera := _camera(tags):
             camera[_WIDTH], camera[_HEIGHT] = (Tag(_LONG, 1, struct.pack(self.order + "I", side)) for side in size)
         return Exif(self.order, tags)
 
-    def without_orientation(self) -> "Exif":
-        return Exif(self.order, {number: tag for number, tag in self.tags.items() if number != _ORIENTATION})
+    def without_maker_note(self) -> "Exif":
+        camera: Directory = {number: tag for number, tag in _camera(self.tags).items() if number != _MAKER_NOTE}
+        return Exif(self.order, self.tags | {_CAMERA: camera}) if self.has_maker_note else self
 
     def block(self) -> bytes:
         """As JPEG and its kin store it."""
@@ -188,7 +221,29 @@ def _swapped(directory: Directory) -> Directory:
 
 def _without_pictures(directory: Directory) -> Directory:
     return {
-        number: _without_pictures(tag) if isinstance(tag, dict) else tag
+        number: _without_pictures(tag) if isinstance(tag, dict) else replace(tag, content=_blanked(tag.content))
         for number, tag in directory.items()
-        if isinstance(tag, dict) or not any(start in tag.content for start in _PICTURE_STARTS)
     }
+
+
+def _blanked(content: bytes) -> bytes:
+    """With zeros in place of each JPEG or PNG, so that the offsets in a maker note still hold."""
+    kept, end = bytearray(content), 0
+    while found := _PICTURE_START.search(content, end):
+        end = found.end()
+        data, ending = (_first_scan(content, end), b"\xff\xd9") if found[0] == b"\xd8" else (end, b"IEND")
+        if data is not None:
+            end = last + len(ending) if (last := content.find(ending, data)) >= 0 else len(content)
+            kept[found.start() : end] = bytes(end - found.start())
+    return bytes(kept)
+
+
+def _first_scan(content: bytes, start: int) -> int | None:
+    """Where the coded data begins, if a JPEG's segments follow. Mere numbers often look like its first marker."""
+    for _ in range(_MOST_SEGMENTS):
+        if not (segment := _SEGMENT.match(content, start)):
+            return None
+        start = segment.start(2) + int.from_bytes(segment[2])
+        if segment[1] == b"\xda":
+            break
+    return start

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from viewfill.errors import InputError
 
@@ -25,6 +26,10 @@ class Format:
         if max(size) > self.longest_side:
             raise InputError(f"{name}: {self.name} holds at most {self.longest_side} pixels a side. Use PNG or TIFF.")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Formats are told apart by identity, in another process too."""
+        return format_of, (self.suffixes[0],)
+
 
 JPEG = Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), "image/jpeg", rb"\xff\xd8\xff", 8, (1, 3, 4), False, 65500)
 PNG = Format("PNG", (".png",), "image/png", rb"\x89PNG", 16, (1, 3))
@@ -35,6 +40,11 @@ HEIC = Format(
     "HEIC", (".heic", ".heif", ".hif"), "image/heic", rb"....ftyp(he[iv].|m[is]f1)", 12, (1, 3), longest_side=16384
 )
 FORMATS = (JPEG, PNG, TIFF, WEBP, AVIF, HEIC)  # AVIF before HEIC, whose generic brands it shares
+
+_RAW_SUFFIXES = ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mos .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .srw"
+READABLE_SUFFIXES = (*(suffix for kind in FORMATS for suffix in kind.suffixes), *_RAW_SUFFIXES.split())
+# Canon's three, Fujifilm, Olympus, Panasonic and Leica, Minolta, Phase One.
+_RAW_SIGNATURE = rb"II\*\0....CR\x02|....ftypcrx|II....HEAPCCDR|FUJIFILM|IIR[OS]|MMOR|IIU\0|\0MRM|II\*\0....IIII"
 
 
 def format_of(name: str | Path) -> Format:
@@ -50,6 +60,11 @@ def format_of(name: str | Path) -> Format:
 def identify(head: bytes) -> Format | None:
     """The format of a file that begins with these bytes, whatever its name says."""
     return next((candidate for candidate in FORMATS if re.match(candidate.signature, head, re.DOTALL)), None)
+
+
+def is_camera_raw(head: bytes) -> bool:
+    """Whether a file that begins with these bytes is RAW. Other RAW files begin as any TIFF does."""
+    return bool(re.match(_RAW_SIGNATURE, head, re.DOTALL))
 
 
 def is_clip(head: bytes) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewfill.errors import InputError
 from viewfill.images.colour import ColourSpace
-from viewfill.images.metadata import described
+from viewfill.images.metadata import described, stated_orientation
 from viewfill.images.picture import Picture
 from viewfill.images.vips import to_array, to_vips, upright
 from viewfill.imaging.arrays import Array
@@ -51,13 +51,13 @@ def from_pil(image: Any, name: str) -> Picture:
         xmp=xmp.encode() if isinstance(xmp, str) else xmp,
         lossless=image.format in (None, "PNG", "TIFF", "BMP", "GIF"),
     )
-    if metadata.exif and metadata.exif.orientation > 1:
-        pixels = to_array(upright(to_vips(pixels, space.channels), metadata.exif.orientation))
+    if image.format != "TIFF" and (orientation := stated_orientation(metadata)) > 1:  # Pillow turns a TIFF itself
+        pixels = to_array(upright(to_vips(pixels, space.channels), orientation))
     path = Path(name) if getattr(image, "filename", None) == name else None
     return Picture.of(pixels, name, space, metadata, path)
 
 
-def check_range(pixels: Array, name: str) -> Array:
+def _check_range(pixels: Array, name: str) -> Array:
     """Refuse floats that are not brightness from 0 to 1."""
     if pixels.dtype.kind == "f" and not -_OVERSHOOT <= pixels.min() <= pixels.max() <= 1 + _OVERSHOOT:
         raise InputError(
@@ -69,7 +69,7 @@ def check_range(pixels: Array, name: str) -> Array:
 def _plain(array: Array, name: str) -> Array:
     # Numba compiles anew for read-only or strided arrays, and OpenCV refuses the other byte order.
     plain = np.require(array, array.dtype.type, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
-    return check_range(plain.reshape(*array.shape[:2], -1), name)
+    return _check_range(plain.reshape(*array.shape[:2], -1), name)
 
 
 def _working_mode(image: Any) -> str:

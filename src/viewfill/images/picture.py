@@ -29,6 +29,7 @@ class Picture:
     path: Path | None = None  # the file that it came from
     channel_axis: bool = False  # whether the caller's array had a third axis, which a grey result then keeps
     opaque: bool = False  # whether the header says that there is no alpha, which then needs no decoding to find out
+    original: "Picture | None" = field(default=None, repr=False)  # what it was made from, with the same metadata
     _pixels: Array | None = field(default=None, init=False, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
@@ -62,6 +63,15 @@ class Picture:
         return self.pixels[..., -1] if not self.opaque and self.pixels.shape[2] > self.space.channels else None
 
     @property
+    def as_exposed(self) -> Array:
+        """The pixels on their file's own scale, which differs only for floats that are mostly over 1."""
+        if self.metadata.exposure == 1:
+            return self.pixels
+        pixels = self.pixels.copy()
+        pixels[..., : self.space.channels] *= self.metadata.exposure
+        return pixels
+
+    @property
     def focal(self) -> float | None:
         """The focal length in pixels, if the camera recorded its 35 mm equivalent."""
         millimetres = self.metadata.focal_35mm
@@ -84,17 +94,23 @@ class Picture:
 
     def with_pixels(self, pixels: Array) -> "Picture":
         """Other pixels, of any size, with this picture's colour space and metadata."""
-        return Picture.of(pixels, self.name, self.space, self.metadata, self.path, self.channel_axis)
+        rest = self.metadata, self.path, self.channel_axis
+        return Picture.of(pixels, self.name, self.space, *rest, original=self.original or self)
 
     def in_space(self, space: ColourSpace) -> "Picture":
         """This picture in another colour space, converted when it is first needed."""
         if space == self.space:
             return self
-        return replace(self, space=space, decode=lambda shrink: convert(self._at_hand(shrink), self.space, space))
+
+        def converted(shrink: int) -> Array:
+            return convert(self._at_hand(shrink), self.space, space)
+
+        return replace(self, space=space, decode=converted, original=self.original or self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the pixels, not the way to decode them."""
-        return Picture.of, (self.pixels, self.name, self.space, self.metadata, self.path, self.channel_axis)
+        rest = self.metadata, self.path, self.channel_axis, self.opaque, self.original
+        return Picture.of, (self.pixels, self.name, self.space, *rest)
 
     def _at_hand(self, shrink: int) -> Array:
         with self._lock:

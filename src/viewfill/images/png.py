@@ -5,9 +5,10 @@ import struct
 import zlib
 from collections.abc import Iterator
 
+from viewfill.images.cicp import Cicp
 from viewfill.images.containers import Content
 
-_COLOUR = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
+_COLOUR = (b"gAMA", b"cHRM", b"sRGB")
 _TEXT = (b"tEXt", b"zTXt", b"iTXt")
 _HEADER_END = 33  # the signature and IHDR
 _LONGEST_CAPTION = 1000  # a longer text may be an encoded picture
@@ -30,6 +31,19 @@ def exif(content: Content) -> bytes | None:
 
 def xmp(content: Content) -> bytes | None:
     return _text(content, _XMP) or _raw_profile(content, b"xmp")
+
+
+def cicp(content: Content) -> Cicp | None:
+    return next((Cicp(body[0], body[1], bool(body[3])) for _, body in _chunks(content, (b"cICP",)) if body[3:]), None)
+
+
+def cicp_chunk(codes: Cicp) -> bytes:
+    return chunk(b"cICP", bytes([codes.primaries, codes.curve, 0, codes.full_range]))
+
+
+def xmp_chunk(packet: bytes) -> bytes:
+    """Uncompressed iTXt with no language, which is the one form that XMP's specification allows."""
+    return chunk(b"iTXt", _XMP + bytes(5) + packet)
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:

@@ -117,7 +117,7 @@ def _record(layer: Layer, planes: dict[int, Array]) -> bytes:
 
 def _resources(photo: Picture) -> bytes:
     across, down = (round(min(dots, 30_000) * 65536) for dots in photo.metadata.dots_per_inch)
-    found = {_RESOLUTION: struct.pack(">IHHIHH", across, 1, 1, down, 1, 1), _PROFILE: photo.space.profile}
+    found = {_RESOLUTION: struct.pack(">IHHIHH", across, 1, 1, down, 1, 1), _PROFILE: photo.space.by_profile.profile}
     return _counted(
         *(
             struct.pack(">4sH2xI", b"8BIM", number, len(body)) + body + bytes(len(body) % 2)

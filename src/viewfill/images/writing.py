@@ -1,63 +1,68 @@
 """Encoding pictures, with all that the format can hold of them."""
 
-import io
+import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+import cv2
 import numpy as np
 import pyvips
 
-from viewfill.images import containers, png
-from viewfill.images.colour import SRGB, to_depth
+from viewfill.errors import InputError
+from viewfill.images import png
+from viewfill.images.colour import SRGB, convert, to_depth
+from viewfill.images.containers import with_webp_exif
 from viewfill.images.exif import HEADER
-from viewfill.images.formats import AVIF, FORMATS, HEIC, JPEG, PNG, TIFF, WEBP, Format
-from viewfill.images.metadata import Metadata, iptc_to_photoshop
+from viewfill.images.fitting import fitted
+from viewfill.images.formats import AVIF, FORMATS, HEIC, JPEG, PNG, TIFF, Format
+from viewfill.images.gain_maps import GainMap, filled_gains, read_gain_map
+from viewfill.images.heif_writing import encode_heif
+from viewfill.images.jpeg import writing as jpeg
+from viewfill.images.jpeg.segments import Segment
 from viewfill.images.picture import Picture
-from viewfill.images.vips import set_blob, to_array, to_vips, with_dots_per_inch
-from viewfill.imaging.arrays import Array, white
+from viewfill.images.vips import set_blob, to_vips, with_dots_per_inch
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box
 from viewfill.options import DEFAULT_QUALITY
 
-_JPEG_SEGMENT = 65500  # bytes
+_DAMAGED_GAIN_MAP = "The photo's HDR gain map is damaged, and was left out."
+_BAND = 64  # rows compared at once
 
 
-def encode(picture: Picture, kind: Format, quality: int | None = None, strip_metadata: bool = False) -> bytes:
-    """The bytes of a file. With no `quality`, a lossless picture stays lossless in every format but JPEG."""
+def encode(
+    picture: Picture, kind: Format, quality: int | None = None, strip_metadata: bool = False, filled: Mask | None = None
+) -> bytes:
+    """The bytes of a file. With no `quality`, a lossless picture stays lossless in every format but JPEG.
+
+    `filled` says that the picture is an edit of the photo that it was made from, and where. Only then is a gain map
+    kept, and a JPEG with no `quality` edited in place.
+    """
     kind.check_fits(picture.name, picture.size)
-    picture, _ = _fitted(picture, kind, strip_metadata)
-    lossless = quality is None and picture.metadata.lossless
-    quality = quality or DEFAULT_QUALITY
-    if kind is HEIC:
-        return _encode_heic(picture, quality, lossless)
-    if kind is AVIF and picture.space.channels == 1:
-        return _encode_grey_avif(picture, 100 if lossless else quality)
-
-    metadata, exif = picture.metadata, picture.metadata.exif
-    image = _with_metadata(picture, kind)
-    # libvips drops the EXIF tags that it does not know, and invents some, so where we can, we add EXIF ourselves.
-    keep = "all" if exif and kind in (WEBP, AVIF) else "icc:xmp:iptc"
+    fit, _ = fitted(picture, kind, strip_metadata)
+    gain_map = None
+    if filled is not None and (found := _gain_map(picture, fit, kind, filled)[0]):
+        gain_map = _filled_gain_map(found, picture, filled)
     if kind is JPEG:
-        segments = containers.jfif_segment(metadata.dots_per_inch) if picture.space.channels < 4 else b""  # not CMYK
-        segments += containers.exif_segment(exif.block()) if exif else b""
-        return containers.with_segments(image.jpegsave_buffer(Q=quality, keep=keep), segments)
-    if kind is PNG:
-        chunks = metadata.png_chunks + (png.chunk(b"eXIf", exif.block().removeprefix(HEADER)) if exif else b"")
-        return png.with_chunks(image.pngsave_buffer(compression=3, filter="up", keep=keep), chunks)
-    if kind is TIFF:
-        tiff = image.tiffsave_buffer(compression="deflate", level=3, resunit="inch", keep=keep)
-        return exif.added_to(tiff) if exif else tiff
-    set_blob(image, "exif-data", exif.block() if exif else None)
-    if kind is WEBP:
-        # When lossless, Q too is effort. The usual effort takes twenty times as long, to save a fifth of the bytes.
-        settings = {"lossless": True, "Q": 25, "effort": 0} if lossless else {"Q": quality, "smart_subsample": True}
-        return image.webpsave_buffer(**settings, exact=True, keep=keep)
-    bits = _bits(picture)
-    return image.heifsave_buffer(compression="av1", Q=quality, lossless=lossless, bitdepth=bits, effort=0, keep=keep)
+        in_place = filled is not None and quality is None and jpeg.is_edited_jpeg(picture)
+        metadata = jpeg.with_orientation(fit.metadata, fit.size) if in_place else fit.metadata
+        second = (gain_map, _coded_jpeg(gain_map.picture, in_place, quality)) if gain_map else None
+        return jpeg.assembled(
+            _coded_jpeg(picture if in_place else fit, in_place, quality), metadata, fit.space.profile, second
+        )
+    if quality is None and not fit.metadata.lossless:
+        quality = DEFAULT_QUALITY
+    if kind in (AVIF, HEIC):
+        return encode_heif(fit, kind, quality, gain_map)
+    return _png(fit) if kind is PNG else _tiff(fit) if kind is TIFF else _webp(fit, quality)
 
 
-def losses(picture: Picture, kind: Format, strip_metadata: bool = False) -> list[str]:
+def losses(picture: Picture, kind: Format, strip_metadata: bool = False, filled: Mask | None = None) -> list[str]:
     """What of the picture `encode` cannot keep, a sentence for each."""
-    return _fitted(picture, kind, strip_metadata)[1]
+    fit, lost = fitted(picture, kind, strip_metadata)
+    is_edited_jpeg = kind is JPEG and filled is not None and jpeg.is_edited_jpeg(picture)
+    if is_edited_jpeg and (reason := jpeg.why_not_in_place(picture.metadata)):
+        lost.append(f"The whole JPEG was encoded again, not only the filled blocks, because {reason}.")
+    return lost + _gain_map(picture, fit, kind, filled)[1]
 
 
 def suffix_for(picture: Picture, needs_alpha: bool = False) -> str:
@@ -72,108 +77,94 @@ def suffix_for(picture: Picture, needs_alpha: bool = False) -> str:
 
 def encode_preview(picture: Picture, size: tuple[int, int], kind: Format = JPEG) -> bytes:
     """The picture for a browser: this size, 8-bit sRGB, with no metadata."""
-    small = picture.with_pixels(to_depth(picture.resized(size), np.uint8)).in_space(SRGB)
-    return encode(small, kind, quality=90, strip_metadata=True)
+    small = to_depth(convert(to_depth(picture.resized(size), np.uint8), picture.space, SRGB), np.uint8)
+    return encode(Picture.of(small, picture.name, SRGB), kind, quality=90)
 
 
-def _fitted(picture: Picture, kind: Format, strip_metadata: bool) -> tuple[Picture, list[str]]:
-    """The picture as this format can hold it, converted when it is first needed, and what that loses."""
-    metadata, lost = _fitted_metadata(picture, kind, strip_metadata)
-    pixels, space = picture.pixels, picture.space
-    dtype = _storage_type(pixels, kind)
-    bits = picture.metadata.bits or 8 * pixels.itemsize
-    if bits > kind.bits:
-        lost.append(f"{kind.name} holds {kind.bits} bits a channel, not {bits}.")
-    alpha = picture.alpha
-    flatten = alpha is not None and not kind.alpha
-    if alpha is not None and flatten and alpha.min() < white(alpha.dtype):
-        lost.append(f"{kind.name} holds no transparency, so the picture was put on white.")
-
-    def stored(_: int) -> Array:
-        return _on_white(to_depth(pixels, dtype), space.channels) if flatten else to_depth(pixels, dtype)
-
-    fitted = replace(picture, decode=stored, metadata=metadata)
-    is_deep_grey_avif = kind is AVIF and space.channels == 1 and dtype != np.uint8  # which neither encoder writes
-    if space.channels not in kind.channels or is_deep_grey_avif:
-        lost.append(f"{'Grey' if space.channels == 1 else 'CMYK'} was converted to sRGB, to be written as {kind.name}.")
-        fitted = fitted.in_space(SRGB)
-    return fitted, lost
+def _gain_map(picture: Picture, fit: Picture, kind: Format, filled: Mask | None) -> tuple[GainMap | None, list[str]]:
+    """The gain map of the photo's file if the output can hold it, and else why not."""
+    original = picture.original or picture
+    try:
+        found = read_gain_map(original)
+    except InputError:
+        return None, [_DAMAGED_GAIN_MAP]
+    if not found:
+        return None, []
+    holders = [JPEG] * (not picture.space.has_own_curve) + [HEIC] * found.is_apples
+    holders += [each for each in (HEIC, AVIF) if found.hdr_properties is not None and each not in holders]
+    if filled is None or _place(picture, filled).size != original.size or picture.space != original.space:
+        reason = "it fits only the photo's own view"
+    elif kind not in holders:
+        reason = f"it can be written only in {' or '.join(each.name for each in holders)}"
+    elif found.needs_maker_note and not (fit.metadata.exif and fit.metadata.exif.has_maker_note):
+        reason = "it means nothing without the maker note in the EXIF"
+    else:
+        return found, []
+    return None, [f"The photo's HDR gain map was left out: {reason}."]
 
 
-def _fitted_metadata(picture: Picture, kind: Format, strip: bool) -> tuple[Metadata, list[str]]:
-    metadata = picture.metadata
-    if strip:
-        colour_chunks = png.plain_chunks(metadata.png_chunks, with_text=False)
-        metadata = replace(metadata, exif=None, xmp=None, iptc=None, png_chunks=colour_chunks)
-    exif = metadata.exif.describing(picture.size) if metadata.exif else None
-    xmp, damaged = None, metadata.damaged
-    if metadata.xmp:
-        from viewfill.images.xmp import without_pictures  # XML parsers are slow to import
-
-        xmp = without_pictures(metadata.xmp)
-        damaged += () if xmp else ("XMP",)
-    lost = [f"The photo's {part} is damaged, and was left out." for part in damaged]
-    if kind is JPEG and xmp and len(xmp) > _JPEG_SEGMENT:
-        xmp = None
-        lost.append("The XMP is too long for JPEG, and was left out.")
-    if kind is JPEG and exif and len(exif.block()) > _JPEG_SEGMENT:
-        exif = None
-        lost.append("The EXIF is too long for JPEG, and was left out.")
-    if metadata.iptc and kind not in (JPEG, TIFF):
-        lost.append(f"{kind.name} holds no IPTC captions.")
-    if metadata.cicp and kind is not HEIC:
-        lost.append("The photo's HDR or wide-gamut tag is kept only in HEIC, so its colours will look different.")
-    return replace(metadata, exif=exif, xmp=xmp), lost
+def _place(picture: Picture, filled: Mask) -> Box:
+    """Where the original lies in the picture, which may have been extended."""
+    return Box.of_size(picture.size) if picture.size == (picture.original or picture).size else Box.around(~filled)
 
 
-def _storage_type(pixels: Array, kind: Format) -> type[np.generic]:
-    if pixels.dtype == np.uint8 or kind.bits == 8:
-        return np.uint8
-    return np.float32 if kind is TIFF and pixels.dtype.kind == "f" else np.uint16
+def _filled_gain_map(gain_map: GainMap, picture: Picture, filled: Mask) -> GainMap | None:
+    try:
+        gains = gain_map.picture.pixels
+    except InputError:
+        logging.getLogger("viewfill").warning("%s: %s", picture.name, _DAMAGED_GAIN_MAP)
+        return None
+    place, changed = _place(picture, filled), filled.copy()
+    changed[place.slices] |= _differences(picture.colours[place.slices], (picture.original or picture).colours)
+    return replace(gain_map, picture=gain_map.picture.with_pixels(filled_gains(gains, picture.colours, changed, place)))
 
 
-def _on_white(pixels: Array, channels: int) -> Array:
-    return to_array(to_vips(pixels, channels).flatten(background=0 if channels == 4 else 255))  # CMYK's white: no ink
+def _differences(first: Array, second: Array) -> Mask:
+    """The pixels themselves are asked, because the picture may have been through other edits than the last."""
+    differs = np.zeros(first.shape[:2], bool)
+    for rows in (slice(top, top + _BAND) for top in range(0, len(first), _BAND)):
+        if (unequal := first[rows] != second[rows]).any():
+            differs[rows] = cv2.transform(unequal.view(np.uint8), np.ones((1, first.shape[2]))) > 0
+    return differs
 
 
-def _bits(picture: Picture) -> int:
-    """For AVIF and HEIC, which hold 8, 10 or 12."""
-    return 8 if picture.pixels.dtype == np.uint8 else picture.metadata.bits or 12
+def _coded_jpeg(picture: Picture, in_place: bool, quality: int | None) -> list[Segment]:
+    if in_place:
+        return jpeg.in_place(picture, _differences(picture.pixels, (picture.original or picture).pixels))
+    return jpeg.afresh(picture.with_pixels(to_depth(picture.colours, np.uint8)), quality or DEFAULT_QUALITY)
 
 
-def _with_metadata(picture: Picture, kind: Format) -> pyvips.Image:
-    metadata = picture.metadata
+def _image(picture: Picture) -> pyvips.Image:
     image = to_vips(picture.pixels, picture.space.channels, picture.space.profile)
-    image = with_dots_per_inch(image, metadata.dots_per_inch)
+    return with_dots_per_inch(image, picture.metadata.dots_per_inch)
+
+
+# libvips drops the EXIF tags that it does not know, and invents some, so each format gets its EXIF from us.
+
+
+def _png(picture: Picture) -> bytes:
+    metadata, codes = picture.metadata, picture.space.cicp
+    chunks = [
+        png.cicp_chunk(codes) if codes else b"",
+        metadata.png_chunks,
+        png.chunk(b"eXIf", metadata.exif.block().removeprefix(HEADER)) if metadata.exif else b"",
+        png.xmp_chunk(metadata.xmp) if metadata.xmp else b"",
+    ]
+    return png.with_chunks(_image(picture).pngsave_buffer(compression=3, filter="up", keep="icc"), b"".join(chunks))
+
+
+def _tiff(picture: Picture) -> bytes:
+    image, metadata = _image(picture), picture.metadata
     set_blob(image, "xmp-data", metadata.xmp)
-    set_blob(image, "iptc-data", iptc_to_photoshop(metadata.iptc) if metadata.iptc and kind is JPEG else metadata.iptc)
-    return image
+    set_blob(image, "iptc-data", metadata.iptc)
+    tiff = image.tiffsave_buffer(compression="deflate", level=3, resunit="inch", keep="icc:xmp:iptc")
+    return metadata.exif.added_to(tiff) if metadata.exif else tiff
 
 
-def _encode_grey_avif(picture: Picture, quality: int) -> bytes:
-    from PIL import Image  # libvips would write RGB
-
-    pixels, metadata, file = picture.pixels, picture.metadata, io.BytesIO()
-    exif = metadata.exif.without_orientation().block() if metadata.exif else None  # else Pillow rewrites every tag
-    parts = {"icc_profile": picture.space.profile, "exif": exif, "xmp": metadata.xmp}
-    settings = {"quality": quality, "subsampling": "4:0:0", "speed": 9} | {name: it for name, it in parts.items() if it}
-    Image.fromarray(pixels if pixels.shape[2] == 2 else pixels[..., 0]).save(file, "AVIF", **settings)
-    return file.getvalue()
-
-
-def _encode_heic(picture: Picture, quality: int, lossless: bool) -> bytes:
-    import pillow_heif
-
-    pixels, metadata = picture.pixels, picture.metadata
-    mode = ("L", "LA", "RGB", "RGBA")[pixels.shape[2] - 1] + (";16" if pixels.dtype == np.uint16 else "")
-    settings: dict[str, Any] = {"quality": quality, "bit_depth": _bits(picture), "xmp": metadata.xmp}
-    settings["enc_params"] = {"preset": "ultrafast"}  # seven times as quick, as true, and an eighth larger
-    if lossless:
-        settings |= {"quality": -1, "chroma": 444} | ({"matrix_coefficients": 0} if pixels.shape[2] >= 3 else {})
-    if metadata.cicp:
-        settings["color_primaries"], settings["transfer_characteristics"] = metadata.cicp
-    if metadata.exif:
-        settings["exif"] = metadata.exif.block()
-    file = io.BytesIO()
-    pillow_heif.encode(mode, picture.size, pixels.tobytes(), file, icc_profile=picture.space.profile, **settings)
-    return file.getvalue()
+def _webp(picture: Picture, quality: int | None) -> bytes:
+    image, exif = _image(picture), picture.metadata.exif
+    set_blob(image, "xmp-data", picture.metadata.xmp)
+    # When lossless, Q too is effort. The usual effort takes twenty times as long, to save a fifth of the bytes.
+    settings = {"Q": quality, "smart_subsample": True} if quality else {"lossless": True, "Q": 25, "effort": 0}
+    webp = image.webpsave_buffer(**settings, exact=True, keep="exif:icc:xmp" if exif else "icc:xmp")
+    return with_webp_exif(webp, exif.block().removeprefix(HEADER)) if exif else webp

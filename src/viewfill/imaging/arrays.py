@@ -21,9 +21,10 @@ def to_float(pixels: Array) -> Array:
 
 
 def from_float(pixels: Array, dtype: DTypeLike) -> Array:
-    """Values from 0 to 1, clipped and rounded to `dtype`."""
-    clipped = np.clip(pixels, 0, 1)
-    if np.dtype(dtype).kind != "f":
+    """Values from 0 to 1, clipped and rounded to `dtype`. Floats may stay over 1, as a highlight's are."""
+    is_float = np.dtype(dtype).kind == "f"
+    clipped = np.clip(pixels, 0, None if is_float else 1)
+    if not is_float:
         clipped *= white(dtype)
         clipped += 0.5
     return clipped.astype(dtype, copy=False)
