@@ -33,21 +33,25 @@ def deliver(
     named = vars(Options.from_keywords(options).located(Path())).values()
     inputs = list(paths_in([photo, *other_inputs, *named]))
 
-    from viewfill.images import check_layers, format_of, load_picture, suffix_for
+    from viewfill.images import check_layers, format_of, load_picture, read_ahead, suffix_for
+    from viewfill.images.formats import JPEG
 
     started = time.perf_counter()
     picture = load_picture(photo)
+    size = result_size(*picture.size)
     path = out.output or free_name(photo.with_name(photo.stem + ending + suffix_for(picture, needs_alpha)))
     for name in filter(None, [path, out.save_mask, out.save_layer]):
-        format_of(name).check_fits(str(name), result_size(*picture.size))
+        format_of(name).check_fits(str(name), size)
     if out.save_layer and not format_of(out.save_layer).alpha:
         raise InputError(f"{out.save_layer}: a layer needs transparency, which this format lacks. Use PNG or TIFF.")
     if out.save_layers:
-        check_layers(out.save_layers, result_size(*picture.size))
+        check_layers(out.save_layers, size)
     if out.report:
         report_format(out.report)
     extras = filter(None, [out.save_mask, out.save_layer, out.save_layers, out.report])
     _check_paths([path, *extras], [] if out.overwrite else inputs)
+    if ending == FILLED and size == picture.size and format_of(path) is JPEG and out.quality is None:
+        read_ahead(picture)
 
     with progress_bar(out.quiet) as progress:
         result = job(picture, progress=progress, **options)
