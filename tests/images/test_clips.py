@@ -1,5 +1,8 @@
+import io
 import struct
+from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +10,8 @@ from samples import error, scene, write_clip
 
 from viewfill import InputError
 from viewfill.images import load_frames
+from viewfill.images.cicp import Cicp
+from viewfill.images.colour import SRGB, ColourSpace, convert, to_depth
 
 
 def numbered(number, count, sharp):
@@ -44,3 +49,59 @@ def test_a_truncated_clip_is_refused_quietly(tmp_path, capfd):
     with pytest.raises(InputError, match=r"cut\.mp4"):
         load_frames(clip[: len(clip) // 2], "cut.mp4")
     assert capfd.readouterr().err == ""
+
+
+def h264(frames, ticks, kind="mp4", codes=None, **options):
+    """With a frame at each tick of a thirtieth of a second. An edit list hides those before 0."""
+    with av.open(file := io.BytesIO(), "w", format=kind) as clip:
+        stream = clip.add_stream("libx264", 30, {"crf": "12", "preset": "veryfast", **options})
+        codec = stream.codec_context
+        codec.height, codec.width, codec.time_base = *frames[0].shape[:2], Fraction(1, 30)
+        if codes:
+            codec.color_primaries, codec.color_trc, codec.colorspace = codes
+        for pixels, tick in zip(frames, ticks, strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+            frame = frame.reformat(format="yuv420p", dst_colorspace=codes[2] if codes else None)
+            frame.pts, frame.time_base = tick, codec.time_base
+            clip.mux(stream.encode(frame))
+        clip.mux(stream.encode())
+    return file.getvalue()
+
+
+TIMES = {
+    "trimmed": range(-60, 100),
+    "uneven": [*range(120), *range(120, 2000, 47)],
+    "late": range(900, 1060),
+}
+
+
+@pytest.mark.parametrize("times", TIMES)
+@pytest.mark.parametrize("kind, keys", [("mp4", "250"), ("mov", "7"), ("mp4", "45")])
+def test_frames_are_spread_over_what_a_player_shows(times, kind, keys):
+    ticks = TIMES[times]
+    clip = h264([numbered(n, len(ticks), sharp=True) for n in range(len(ticks))], ticks, kind, g=keys)
+    numbers = [(np.median(frame.pixels[:12]) - 20) / 200 * len(ticks) for frame in load_frames(clip)]
+    hidden = sum(tick < 0 for tick in ticks)
+    assert (np.array(numbers) - hidden) / (len(ticks) - hidden) == pytest.approx((np.arange(8) + 0.5) / 8, abs=0.075)
+
+
+@pytest.mark.parametrize("codes", [(1, 1, 1), (6, 6, 6), (9, 18, 9), (9, 16, 9)], ids=["709", "601", "hlg", "pq"])
+def test_colours_are_read_as_they_are_tagged(codes):
+    colour = np.full((64, 96, 3), (30, 190, 60), np.uint8)
+    coded = to_depth(convert(colour, SRGB, ColourSpace(3, cicp=Cicp(*codes[:2]))), np.uint8)
+    (frame,) = load_frames(h264([coded], [0], codes=codes))
+    assert error(frame.pixels, colour) < 7 and error(frame.preview((12, 8)), colour[:8, :12]) < 7
+
+
+def test_a_damaged_clip_gives_frames_or_a_message():
+    random, sound = np.random.default_rng(0), h264([scene()] * 20, range(20))
+    refusals = 0
+    for _ in range(150):
+        clip = bytearray(sound)
+        for place in random.integers(12, len(clip), 4):
+            clip[place] = random.integers(256)
+        try:
+            assert all(frame.pixels.shape[1::-1] == frame.size for frame in load_frames(bytes(clip)))
+        except InputError:
+            refusals += 1
+    assert 0 < refusals < 150
