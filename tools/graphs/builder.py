@@ -132,9 +132,8 @@ class Layers(Graph):
         cells = self.Unsqueeze(self.Range(0, self.Squeeze(self.Mul(rows, columns)), 1), [0, 2])
         return self.real(self.Concat(self.Mod(cells, columns), self.Div(cells, columns), axis=2))
 
-    def sine_positions(self, rows: Value, columns: Value, channels: int) -> Value:
-        """DETR's encoding of every cell's place, which SAM 2's memory uses too: 1 x cells x channels."""
-        turns = self.Div(self.Add(self.grid(rows, columns), 1.0), self.real(self.shape(columns, rows)))
+    def sine_positions(self, turns: Value, channels: int) -> Value:
+        """DETR's encoding of places (x, y) from 0 to 1, which SAM 2's memory uses too: 1 x places x channels."""
         index = np.arange(channels // 2)
         frequencies = 2 * np.pi / 10000 ** (index // 2 * 4 / channels)
         y_then_x = np.kron([[0, 1], [1, 0]], frequencies)

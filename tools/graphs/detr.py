@@ -15,7 +15,8 @@ _BLOCKS = (3, 4, 6, 3)
 
 def detector(g: Layers, ranges: Ranges) -> None:
     features = (_Int8Trunk(g, ranges) if g.int8 else Trunk(g)).features()
-    positions = g.sine_positions(g.extent(features, 1), g.extent(features, 2), 256)
+    rows, columns = g.extent(features, 1), g.extent(features, 2)
+    positions = g.sine_positions(g.Div(g.Add(g.grid(rows, columns), 1.0), g.real(g.shape(columns, rows))), 256)
     cells = g.linear(g.Reshape(features, [1, -1, 2048]), "model.input_projection")
     for layer in range(6):
         name = f"model.encoder.layers.{layer}"

@@ -7,6 +7,7 @@ from tools.graphs.builder import Layers, Value
 _TRUNK, _NECK = "vision_encoder.backbone", "vision_encoder.neck.convs"
 _WINDOWS = ((8,), (8, 4), (4, 14, 0, 14, 0, 14, 0), (14, 7))  # of each stage's blocks; 0 is the whole picture
 _EPSILON = 1e-6
+_CANVAS = 1024
 
 
 def encoder(g: Layers) -> None:
@@ -31,11 +32,21 @@ def encoder(g: Layers) -> None:
     )
 
 
+def on_canvas(g: Layers, extents: Value, stride: int) -> tuple[Value, Value]:
+    """The canvas's extents in cells, and where on it the picture starts.
+
+    SAM 2 was trained at 1024 x 1024 alone. A smaller picture is given the positions of the middle of such a canvas, so
+    that neighbouring cells differ as they did in training. Stretching the positions instead needs four times the
+    pixels for as good an outline.
+    """
+    canvas = g.Max(extents, [_CANVAS // stride])
+    return canvas, g.Div(g.Sub(canvas, extents), 2)
+
+
 def _placed(g: Layers, x: Value) -> Value:
-    """Add a 7 x 7 pattern stretched over the picture, and an 8 x 8 one tiled across it."""
+    """Add a 7 x 7 pattern stretched over the canvas, and an 8 x 8 one tiled across it."""
     rows, columns = g.extent(x, 0), g.extent(x, 1)
-    # Cubic resizing is linear, and as two matrix products it is many times quicker.
-    down, across = (g.Resize(np.eye(7), "", "", g.shape(extent, 7), mode="cubic") for extent in (rows, columns))
+    down, across = (_stretching(g, extent) for extent in (rows, columns))
     pattern, tile = (
         g.Transpose(g.Squeeze(g.weight(f"{_TRUNK}.{name}"), [0]), perm=[1, 2, 0])
         for name in ("pos_embed", "pos_embed_window")
@@ -43,6 +54,13 @@ def _placed(g: Layers, x: Value) -> Value:
     stretched = g.MatMul(across, g.Reshape(g.MatMul(down, g.Reshape(pattern, [7, -1])), [-1, 7, 96]))
     tiles = g.reshaped(g.Add(x, stretched), g.Div(rows, 8), 8, -1, 8 * 96)
     return g.reshaped(g.Add(tiles, g.Reshape(tile, [8, 1, -1])), rows, columns, 96)
+
+
+def _stretching(g: Layers, extent: Value) -> Value:
+    """Cubic resizing is linear, and as a matrix for each axis it is many times quicker."""
+    length, start = on_canvas(g, extent, stride=4)
+    matrix = g.Resize(np.eye(7), "", "", g.shape(length, 7), mode="cubic")
+    return g.Slice(matrix, start, g.Add(start, extent), [0])
 
 
 def _block(g: Layers, x: Value, name: str, heads: int, window: int, pools: bool) -> Value:

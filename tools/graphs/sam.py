@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tools.graphs.builder import Layers, Value
+from tools.graphs.hiera import on_canvas
 
 _EPSILON = 1e-6
 
@@ -30,6 +31,7 @@ def segmenter(g: Layers) -> None:
     points = g.input("points", np.float32, "prompts", "points", 2)
     roles = g.input("roles", np.int64, "prompts", "points")
     meanings = g.Concat(g.weight("prompt_encoder.point_embed.weight"), _no_point(g), axis=0)
+    points = _placed(g, cells, g.Mul(points, g.real(g.shape(cells.columns, cells.rows))))
     places = _fourier(g, points, "prompt_encoder.shared_embedding")
     prompts = g.Add(g.Mul(places, g.Unsqueeze(g.real(g.Less(roles, 4)), [2])), g.Gather(meanings, roles))
     image = g.Add(cells.coarse, g.Add(g.weight("no_memory_embedding"), _no_mask(g)))
@@ -70,7 +72,8 @@ def tracker(g: Layers) -> None:
     cells = _inputs(g)
     memory, pointer = g.input("memory", np.float32, 1, "cells", 64), g.input("pointer", np.float32, 1, 4, 64)
     first_frame = g.Gather(g.weight("memory_temporal_positional_encoding"), -1)
-    memory_keys = g.Add(g.Add(memory, g.sine_positions(cells.rows, cells.columns, 64)), first_frame)
+    turns = _placed(g, cells, g.Add(g.grid(cells.rows, cells.columns), 1.0))
+    memory_keys = g.Add(g.Add(memory, g.sine_positions(turns, 64)), first_frame)
     one_frame_ago = 1 / 10000 ** (np.arange(128) // 2 / 64)
     one_frame_ago = np.concatenate([np.sin(one_frame_ago), np.cos(one_frame_ago)])
     pointer_keys = g.Add(pointer, g.linear(one_frame_ago, "temporal_positional_encoding_projection_layer", exact=True))
@@ -88,7 +91,7 @@ def tracker(g: Layers) -> None:
         inputs = rotated(queries, f"{name}.q_proj"), keys, g.linear(values, f"{name}.v_proj")
         return g.linear(g.MultiHeadAttention(*inputs, num_heads=1), f"{name}.o_proj")
 
-    x = g.Add(cells.coarse, g.Mul(g.sine_positions(cells.rows, cells.columns, 256), 0.1))
+    x = g.Add(cells.coarse, g.Mul(g.sine_positions(turns, 256), 0.1))
     for layer in range(4):
         name = f"memory_attention.layers.{layer}"
         y = g.norm(x, f"{name}.layer_norm1")
@@ -107,12 +110,18 @@ def _inputs(g: Layers) -> _Cells:
     return _Cells(g.Reshape(coarse, [1, -1, 256]), middle, fine, g.extent(coarse, 0), g.extent(coarse, 1))
 
 
+def _placed(g: Layers, cells: _Cells, points: Value) -> Value:
+    """From (x, y) in cells to the canvas, on which they run from 0 to 1."""
+    canvas, start = on_canvas(g, g.shape(cells.columns, cells.rows), stride=16)
+    return g.Div(g.Add(points, g.real(start)), g.real(canvas))
+
+
 def _decode(g: Layers, cells: _Cells, image: Value, prompts: Value) -> _Decoded:
     int8, g.int8 = g.int8, False  # little to gain here, and one prompt's rounding would depend on the others'
     batch = g.extent(prompts, 0)
     learned = [g.weight(f"mask_decoder.{name}.weight") for name in ("obj_score_token", "iou_token", "mask_tokens")]
     prompts = g.Concat(g.Expand(g.Concat(*learned, axis=0), g.shape(batch, 1, 1)), prompts, axis=1)
-    centres = g.Div(g.Add(g.grid(cells.rows, cells.columns), 0.5), g.real(g.shape(cells.columns, cells.rows)))
+    centres = _placed(g, cells, g.Add(g.grid(cells.rows, cells.columns), 0.5))
     tokens, image = _two_way(g, prompts, image, _fourier(g, centres, "shared_image_embedding"))
 
     image = _doubled(g, image, "mask_decoder.upscale_conv1", cells.middle, 64)

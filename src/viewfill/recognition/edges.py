@@ -8,25 +8,24 @@ from viewfill.imaging.boxes import Box, scaled, size_of
 from viewfill.imaging.filters import distance_to, local_mean, mean_square
 from viewfill.recognition.segmenter import Outline
 
-_DOUBTFUL = -1.0  # a logit; taking in some background costs little, and leaving a sleeve costs much
-_SPECK = 0.02  # of the largest piece
-_GAP = 0.03  # of the thing's area
+_SPECK = 0.005  # of the largest piece
+_GAP = 0.1  # of the thing's area
 _UNLIKE = 2.5  # deviations of the background
 _NOISE = 4.0  # levels; the least deviation
 
 
-def traced(outline: Outline, reach: Box) -> Mask:
-    """The part of `outline` that lies in `reach`, without specks around it or small gaps in it."""
+def traced(outline: Outline, reach: Box, floor: float) -> Mask:
+    """Where in `reach` the logits are above `floor`, without specks around it or small gaps in it."""
     coarse_from_frame = Box.of_size(outline.size).resized_from_frame(size_of(outline.coarse))
     coarse_from_reach = (coarse_from_frame @ reach.frame_from_resized(reach.size))[:2]
-    logits = _without_gaps(_without_specks(outline.coarse - _DOUBTFUL))
+    logits = _without_gaps(_without_specks(outline.coarse, floor) - floor)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(logits, coarse_from_reach, reach.size, flags=flags, borderMode=cv2.BORDER_REPLICATE) > 0
 
 
 def solid(outline: Outline) -> Mask:
     """The coarse mask, without specks."""
-    return _without_specks(outline.coarse - _DOUBTFUL) > -_DOUBTFUL
+    return _without_specks(outline.coarse, -1) > 0
 
 
 def with_fringe(mask: Mask, picture: Array, width: float) -> Mask:
@@ -52,13 +51,13 @@ def with_fringe(mask: Mask, picture: Array, width: float) -> Mask:
     return unlike
 
 
-def _without_specks(logits: Array) -> Array:
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats((logits > 0).view(np.uint8))
+def _without_specks(logits: Array, floor: float) -> Array:
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats((logits > floor).view(np.uint8))
     areas = stats[:, cv2.CC_STAT_AREA]
     largest = areas[1:].max(initial=0)
-    is_sure = np.bincount(pieces[logits > 1 - _DOUBTFUL], minlength=count) > 0
+    is_sure = np.bincount(pieces[logits > 0], minlength=count) > 0
     is_speck = (areas < _SPECK * largest) | (~is_sure & (areas < largest))
-    return np.where(is_speck[pieces] & (logits > 0), np.float32(-1), logits)
+    return np.where(is_speck[pieces] & (logits > floor), np.float32(floor - 1), logits)
 
 
 def _without_gaps(logits: Array) -> Array:

@@ -14,15 +14,16 @@ from viewfill.recognition.things import Point, moved
 
 WHOLE_AREA, WINDOW_AREA = 800 * 600, 640 * 480
 _FLOOR = 0.7
-_CARRIED_FLOOR = 0.5  # such a thing counts only where it touches a person
+_BAG_FLOOR = 0.5  # bags are often half hidden, and count only where they touch a person
+_BAGS = "backpack", "handbag", "suitcase", "umbrella"
 _WINDOW_FLOOR = 0.9  # with less context the detector imagines more
 _WINDOW_OVERLAP = 0.25
 
 
 def detect_whole(models: Models, picture: Array, area: float | None = None) -> list[Detection]:
     area = area or float(np.clip(2 * picture.shape[0] * picture.shape[1], WINDOW_AREA / 2, WHOLE_AREA))
-    found = models.detect(picture, area, _CARRIED_FLOOR)
-    return [each for each in found if each.score >= _FLOOR or each.kind == "carried"]
+    found = models.detect(picture, area, _BAG_FLOOR)
+    return [each for each in found if each.score >= _FLOOR or each.label in _BAGS]
 
 
 def detect_within(models: Models, picture: Array, window: Box, area: float = WINDOW_AREA) -> list[Detection]:

@@ -3,6 +3,8 @@
 import functools
 from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
+
 from viewfill.errors import InputError
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box, size_of
@@ -62,7 +64,7 @@ class Selector:
         if exact or not wanted:
             return each(self._outline_exactly, wanted)
         view = View.around(self._picture, self._models, [one.box for one in wanted])
-        return [view.thing_in(one.box).named(one) for one in wanted]
+        return [view.detected(one) for one in wanted]
 
     def at(self, point: Point, exact: bool = True) -> Thing:
         """The whole thing at (x, y), whether or not the detector knows it. Raises `NothingThere`."""
@@ -75,7 +77,7 @@ class Selector:
             hit = self._hit(point, found)
         is_alive = hit and (hit.kind in ("person", "animal") or carrier(hit, found))
         pieces = [] if is_alive else unnamed.pieces_at(self._view(), point)
-        if hit and not _stands_before(pieces, self._glimpse(hit)):
+        if hit and not _stands_before(pieces, self._glimpse(hit), hit.box):
             return self._whole_of(hit, found, exact)
         if not pieces:
             raise NothingThere("there is only background there")
@@ -101,13 +103,13 @@ class Selector:
 
     def _glimpse(self, detection: Detection) -> Thing:
         if detection not in self._glimpsed:
-            self._glimpsed[detection] = self._view().thing_in(detection.box).named(detection)
+            self._glimpsed[detection] = self._view().detected(detection)
         return self._glimpsed[detection]
 
     def _outline_exactly(self, detection: Detection) -> Thing:
         if detection not in self._exact:
-            thing = View.close_up(self._picture, self._models, detection.box).thing_in(detection.box)
-            self._exact[detection] = with_fringe(thing, self._picture).named(detection)
+            thing = View.close_up(self._picture, self._models, detection.box).detected(detection)
+            self._exact[detection] = with_fringe(thing, self._picture)
         return self._exact[detection]
 
     def _look_closer(self, rough: Thing) -> Thing:
@@ -142,9 +144,9 @@ def _grips(person: Thing, item: Thing) -> bool:
     return person.touches(item, _GRIP * max(person.box.size))
 
 
-def _stands_before(pieces: Sequence[Thing], known: Thing) -> bool:
+def _stands_before(pieces: Sequence[Thing], known: Thing, box: Box) -> bool:
     """The segmenter may take what stands before a known thing for a part of it. But a part has no post of its own."""
     if len(pieces) < 2:
         return False
     thing, post = pieces
-    return thing.area < known.area / 2 and (post - known).area > post.area / 4
+    return thing.area < known.area / 2 and np.count_nonzero(post.seen_in(box) & known.seen_in(box)) < 0.8 * post.area

@@ -1,5 +1,7 @@
 """The thing under a click where the detector has no name for it: a sign, a bollard, a bin."""
 
+import math
+
 import numpy as np
 
 from viewfill.imaging.boxes import Box
@@ -9,8 +11,9 @@ from viewfill.recognition.things import Point, Thing, moved
 from viewfill.recognition.views import View
 
 _CLEAR = 0.8  # the segmenter's own estimate of its overlap with the truth
-_STABLE = 0.75
-_ALIKE = 0.6  # answers so near in area are one thing, outlined better or worse
+_STABLE = 0.6
+_LEANING = 0.05  # the clarity to give up for e times the area
+_WIDER = 0.12  # of a box's long side
 _MOST_OF_PICTURE = 0.5
 _MOST_OF_BORDER = 0.15  # sky, ground and walls run out of the frame
 _POST_WIDTH = 0.35  # of what it holds up
@@ -19,41 +22,48 @@ _POST_WIDTH = 0.35  # of what it holds up
 def pieces_at(view: View, point: Point) -> list[Thing]:
     """The thing at `point`, and then the post that holds it up, if any. Nothing, if that is background.
 
-    A point alone tends to give a part, such as one stripe of a sign. The box around each of its readings is a second
-    prompt, and the largest that has a clear answer is the whole.
+    A point alone tends to give a part, such as one stripe of a sign. So the box around each of its readings is a prompt
+    too, and so is a wider one.
     """
     readings = view.readings(inside=[point])[1:]
     if _is_background(max(readings, key=lambda each: each.quality)):
         return []
-    boxes = sorted({_box_of(view, each) for each in readings if _area(each) and not _is_background(each)})
-    answers = [each for box in boxes if _is_clear(each := view.readings(box, [point])[0]) and not _is_background(each)]
-    largest = max(map(_area, answers), default=0)
-    best = max(
-        (each for each in answers if _area(each) > _ALIKE * largest), key=lambda each: each.quality, default=None
-    )
-    if not best:
+    boxes = {_box_of(view, each) for each in readings if _area(each) and not _is_background(each)}
+    boxes |= {box.grown(_WIDER * max(box.size)) & view.window for box in boxes}
+    answers = [
+        each for box in sorted(boxes) for each in view.readings(box, [point]) if _logit_at(view, each, point) > -1
+    ]
+    if not (best := max(filter(_is_a_thing, answers), key=_merit, default=None)):
         return []
     thing = view.thing_in(_box_of(view, best), [point])
     return [thing, *_posts(view, thing)]
+
+
+def _merit(outline: Outline) -> float:
+    """How clear it is, with a leaning to the larger."""
+    return outline.quality * outline.stability + _LEANING * math.log(_area(outline))
 
 
 def _posts(view: View, thing: Thing) -> list[Thing]:
     width, height = thing.box.size
     if (y := thing.box.bottom + round(0.2 * height)) >= view.window.bottom:
         return []
+    cell = view.window.size[0] * 4 / view.embedding.seen_size[0]
     lowest = np.nonzero(thing.mask[-max(height // 30, 1) :])[1]
     for x in thing.box.left + width // 2, thing.box.left + round(lowest.mean()):
         for outline in sorted(view.readings(inside=[(x, y)])[1:], key=lambda each: -each.quality):
             box = _box_of(view, outline)
-            is_slender = 0 < box.size[0] < _POST_WIDTH * width and box.size[1] > max(3 * box.size[0], 0.4 * height)
+            is_slender = 0 < box.size[0] < _POST_WIDTH * width + 2 * cell and box.size[1] > max(
+                3 * box.size[0], 0.4 * height
+            )
             if is_slender and outline.stability > _STABLE:
                 post = view.thing_in(box._replace(top=min(box.top, thing.box.bottom)), [(x, y)])
                 return [post] if post.touches(thing, 0.05 * height) else []
     return []
 
 
-def _is_clear(outline: Outline) -> bool:
-    return outline.quality > _CLEAR and outline.stability > _STABLE
+def _is_a_thing(outline: Outline) -> bool:
+    return outline.quality > _CLEAR and outline.stability > _STABLE and not _is_background(outline)
 
 
 def _is_background(outline: Outline) -> bool:
@@ -61,6 +71,12 @@ def _is_background(outline: Outline) -> bool:
     inner = mask[1:-1, 1:-1]  # the outermost cells are unreliable
     border = np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]])
     return bool(mask.mean() > _MOST_OF_PICTURE or border.mean() > _MOST_OF_BORDER)
+
+
+def _logit_at(view: View, outline: Outline, point: Point) -> float:
+    rows, columns = outline.coarse.shape
+    x, y = (np.subtract(point, view.window[:2]) * (columns, rows)) // view.window.size
+    return float(outline.coarse[y, x])
 
 
 def _area(outline: Outline) -> int:

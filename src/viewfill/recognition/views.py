@@ -9,17 +9,20 @@ import numpy as np
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.recognition import edges
+from viewfill.recognition.detector import Detection
 from viewfill.recognition.models import Models
 from viewfill.recognition.networks import seen_size
 from viewfill.recognition.segmenter import Embedding, Outline
 from viewfill.recognition.things import Point, Thing
 
 _LEAST_AREA, _MOST_AREA = 160 * 160, 512 * 512
+_TIGHT, _GENEROUS = -1.0, -2.5  # logits
 _MOST_ZOOM = 3
 _SHARED_LENGTH = 160  # pixels that the segmenter sees along one of the smaller things in a shared view
 _CLOSE_UP_LENGTHS = 384, 640  # the same in a close-up: least and most
 _MARGIN = 0.12  # of a thing's long side: the context around it
-_REACH = 0.08  # likewise, how far it may stick out of its box
+_BOX_ERROR = 0.02  # likewise, how much too tight the detector's box may be
+_REACH = 0.06  # likewise, how far it may stick out of its box
 _FRINGE = 0.015  # likewise, how far hair may stand off its outline
 
 
@@ -52,18 +55,22 @@ class View(NamedTuple):
         points = [(x - self.window.left, y - self.window.top) for x, y in inside]
         return self.embedding.readings(box and box.within(self.window), points)
 
-    def thing_in(self, box: Box, inside: Iterable[Point] = ()) -> Thing:
-        """Where the segmenter sees nothing, the box is the best that is known."""
-        thing = self.traced(self.readings(box, inside)[0], box.grown(_REACH * max(box.size) + 2))
-        return thing if thing.area else Thing(box, np.ones(box.size[::-1], bool))
+    def detected(self, detection: Detection) -> Thing:
+        """The living are outlined generously: taking in some background costs little, and leaving a sleeve costs much."""
+        box = detection.box.grown(_BOX_ERROR * max(detection.box.size)) & self.window
+        return self.thing_in(box, floor=_GENEROUS if detection.kind in ("person", "animal") else _TIGHT).named(
+            detection
+        )
 
-    def traced(self, outline: Outline, reach: Box) -> Thing:
-        reach &= self.window
-        mask = edges.traced(outline, reach.within(self.window))
-        return Thing(reach, mask).shaped(reach, mask)
+    def thing_in(self, box: Box, inside: Iterable[Point] = (), floor: float = _TIGHT) -> Thing:
+        """Where the segmenter sees nothing, the box is the best that is known."""
+        reach = box.grown(_REACH * max(box.size) + 2) & self.window
+        mask = edges.traced(self.readings(box, inside)[0], reach.within(self.window), floor)
+        whole_box = Thing(box, np.ones(box.size[::-1], bool))
+        return whole_box.shaped(reach, mask) if mask.any() else whole_box
 
 
 def with_fringe(thing: Thing, picture: Array) -> Thing:
-    width = max(_FRINGE * max(thing.box.size), 2)
+    width = max(_FRINGE * max(thing.box.size), 1)
     window = thing.box.grown(3 * width) & Box.of_size(size_of(picture))
     return thing.shaped(window, edges.with_fringe(thing.seen_in(window), picture[window.slices], width))
