@@ -26,7 +26,8 @@ _APPLE_KIND = "http://ns.apple.com/pixeldatainfo/1.0/"
 _TURNS = b"irot", b"imir"
 _PICTURE_LIST, _MOST_PICTURES = 0xB002, 16  # in a JPEG's index of the pictures that follow it
 _HALO = 3  # pixels of the map: it is softer than the photo, and rings
-_KNOTS, _SAMPLES = 9, 20_000
+_KNOTS, _SAMPLES = 9, 20_000  # of the curve from brightness to gain, and the pixels that it is fitted to
+_STIFFNESS = 2e-3  # a steeper curve mottles plain walls
 
 
 @dataclass(frozen=True)
@@ -96,10 +97,10 @@ def _guess(gains: Array, rgb: Array, hole: Mask) -> Array:
     weight = 1 / (1 + distance_to(hole).ravel()[known, None] / 8)
     evidence = np.hstack([hats, tint.reshape(-1, 2)[known], gains.reshape(hole.size, -1)[known]]) * weight
     moments = evidence.T @ evidence / (weight**2).sum()
-    # At brightnesses that nothing near has, the curve stays level.
-    prior = np.vstack([np.diff(np.eye(_KNOTS, _KNOTS + 2), axis=0), np.eye(2, _KNOTS + 2, _KNOTS)])
+    # At brightnesses that nothing near has, the curve stays level. Only a strong tint counts.
+    prior = np.vstack([np.diff(np.eye(_KNOTS, _KNOTS + 2), axis=0), 2 * np.eye(2, _KNOTS + 2, _KNOTS)])
     terms = _KNOTS + 2
-    fit = np.linalg.solve(moments[:terms, :terms] + 1e-4 * prior.T @ prior, moments[:terms, terms:])
+    fit = np.linalg.solve(moments[:terms, :terms] + _STIFFNESS * prior.T @ prior, moments[:terms, terms:])
     curve = np.dstack([np.interp(brightness, knots, column) for column in fit[:_KNOTS].T])
     expected = (curve + tint @ fit[_KNOTS:]).astype(np.float32)
     return expected + membrane(gains - expected, ~hole)

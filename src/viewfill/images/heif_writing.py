@@ -74,7 +74,8 @@ def _heic(picture: Picture, bits: int, quality: int | None) -> bytes:
     pixels = picture.pixels
     mode = ("L", "LA", "RGB", "RGBA")[pixels.shape[2] - 1] + (";16" if pixels.dtype == np.uint16 else "")
     settings: dict[str, Any] = {"quality": quality, "bit_depth": bits, "icc_profile": picture.space.profile}
-    settings["enc_params"] = {"preset": "ultrafast"}  # seven times as quick, as true, and an eighth larger
+    # Several times as quick as the usual settings, as true, and an eighth larger.
+    settings["enc_params"] = {"preset": "ultrafast", "tu-intra-depth": 1, "x265:rd": 1}
     if not quality:
         settings |= {"quality": -1, "chroma": 444} | ({"matrix_coefficients": _RGB} if pixels.shape[2] >= 3 else {})
     if picture.space.cicp:  # for the stream's own header

@@ -164,7 +164,8 @@ def _tiff(picture: Picture) -> bytes:
 def _webp(picture: Picture, quality: int | None) -> bytes:
     image, exif = _image(picture), picture.metadata.exif
     set_blob(image, "xmp-data", picture.metadata.xmp)
-    # When lossless, Q too is effort. The usual effort takes twenty times as long, to save a fifth of the bytes.
-    settings = {"Q": quality, "smart_subsample": True} if quality else {"lossless": True, "Q": 25, "effort": 0}
+    # The usual effort takes twice as long to gain half a decibel. When lossless, where Q too is effort, it takes
+    # twenty times as long to save a fifth of the bytes.
+    settings = {"Q": quality, "effort": 1} if quality else {"lossless": True, "Q": 25, "effort": 0}
     webp = image.webpsave_buffer(**settings, exact=True, keep="exif:icc:xmp" if exif else "icc:xmp")
     return with_webp_exif(webp, exif.block().removeprefix(HEADER)) if exif else webp
