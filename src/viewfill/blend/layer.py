@@ -8,7 +8,7 @@ import numpy as np
 from viewfill.align.hole_groups import Window
 from viewfill.align.warp import Warp
 from viewfill.imaging.arrays import Array, Mask, from_float, to_float
-from viewfill.imaging.boxes import Box
+from viewfill.imaging.boxes import Box, size_of
 from viewfill.imaging.colour import fit_colour, recolour
 from viewfill.imaging.filters import resize
 from viewfill.imaging.sampling import sample
@@ -20,15 +20,20 @@ _TILE = 512  # working tile by tile keeps time and memory in step with the hole,
 class Layer:
     """A warp, with its colours fitted to `photo` (the window's box) on `shared` (on the window).
 
-    Boxes count from the corner of the window's box.
+    `photo` and `preview` are floats on the window. Boxes count from the corner of the window's box.
     """
 
     def __init__(self, window: Window, warp: Warp, photo: Array, shared: Mask) -> None:
         self.window, self._warp = window, warp
         self._colours = warp.view.picture.colours
-        ours, theirs = to_float(sample(self._colours, warp.positions)), to_float(resize(photo, window.size))
-        self._colour_map = fit_colour(ours, theirs, shared)
-        self.shortfall = theirs - recolour(ours, self._colour_map)  # on the window
+        self.photo = to_float(resize(photo, window.size))
+        seen = to_float(sample(self._colours, warp.positions))
+        self._colour_map = fit_colour(seen, self.photo, shared)
+        self.preview = recolour(seen, self._colour_map)
+
+    @property
+    def shortfall(self) -> Array:
+        return self.photo - self.preview
 
     def pixels(self, box: Box) -> Array:
         """Floats. The warps are composed, so the original is sampled only once."""
@@ -36,8 +41,8 @@ class Layer:
         return recolour(to_float(seen), self._colour_map)
 
     def enlarged(self, array: Array, box: Box) -> Array:
-        """The part of an array on the window that lies under `box`, at full size. A mask errs towards true."""
-        size, full_size = self.window.size, self.window.box.size
+        """The part of an array over the window that lies under `box`, at full size. A mask errs towards true."""
+        size, full_size = size_of(array), self.window.box.size
         if size == full_size:
             return array[box.slices]
         window_from_box = Box.of_size(full_size).resized_from_frame(size) @ box.frame_from_resized(box.size)

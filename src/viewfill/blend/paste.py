@@ -1,17 +1,24 @@
 """Copy a reference's pixels into the photo so that no seam shows."""
 
-import cv2
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from viewfill.align.hole_groups import Window
 from viewfill.align.warp import Warp
+from viewfill.blend.focus import fit_defocus, reach, refocus
+from viewfill.blend.grain import Grain, fit_grain
 from viewfill.blend.layer import Layer, draw
-from viewfill.blend.sharpness import fit_sharpening, sharpen
+from viewfill.blend.probes import SIDE, probe, rim_places
+from viewfill.blend.shade import changed_backdrop, shade
 from viewfill.imaging.arrays import Array, Mask, to_float
-from viewfill.imaging.boxes import Box
-from viewfill.imaging.filters import blur, cauchy, mean_square, resize, touched, weighted
+from viewfill.imaging.boxes import Box, size_of
+from viewfill.imaging.filters import blur, cauchy, dilate, mean_square, resize, touched, weighted
 from viewfill.imaging.membrane import membrane
+from viewfill.imaging.sampling import at_points
 
-_APRON = 8  # as far as the filters reach
+_APRON = 5  # as far as the feather reaches
 
 
 def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask) -> None:
@@ -21,11 +28,19 @@ def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask)
     known = ~touched(waiting, window.size)
     shared = known & warp.image.valid & (window.photo.valid | window.hole)
     layer = Layer(window, warp, photo, shared)
-    shade, sharpening = _shade(layer.shortfall, shared), fit_sharpening(layer, photo, shared)
+    backdrop = changed_backdrop(layer.preview, layer.photo, shared)
+    if backdrop is not None:
+        layer = Layer(window, warp, photo, shared & ~dilate(backdrop, 3))
+    defocus, grain = _fit_look(layer, photo, shared)
+    on_window = resize(defocus * np.float32(window.size[0] / window.box.size[0]) ** 2, window.size)
+    preview = refocus(layer.preview, on_window) if on_window.max() > 1 else layer.preview
+    light = shade(preview, layer.photo, shared, backdrop)
 
     def blended(tile: Box) -> Array:
-        box = tile.grown(_APRON) & Box.of_size(window.box.size)
-        patch = sharpen(layer.pixels(box), sharpening) + layer.enlarged(shade, box)
+        box = tile.grown(_APRON + reach(defocus)) & Box.of_size(window.box.size)
+        patch = refocus(layer.pixels(box), layer.enlarged(defocus, box)) + layer.enlarged(light, box)
+        if grain:
+            patch = grain.applied(patch, layer.enlarged(grain.lack, box), box)
         rim = ~waiting[box.slices] & layer.enlarged(warp.image.valid, box)
         patch += _feather(to_float(photo[box.slices]) - patch, rim)
         return patch[tile.within(box).slices]
@@ -36,12 +51,16 @@ def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask)
         draw(pixels[..., channels:], where, lambda tile: layer.enlarged(alpha, tile))
 
 
-def _shade(shortfall: Array, shared: Mask) -> Array:
-    """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
-    detail = shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)
-    small = cauchy(cv2.blur(mean_square(shortfall), (3, 3)), 0.082) ** 0.7
-    smooth = cauchy(cv2.blur(mean_square(detail), (7, 7)), 0.075) ** 2
-    return membrane(shortfall, shared * small * smooth * 0.7)
+def _fit_look(layer: Layer, photo: Array, shared: Mask) -> tuple[Array, Grain | None]:
+    """The defocus that the layer lacks, and then the grain."""
+    places = rim_places(layer, shared)
+    if not len(places):
+        return np.zeros((1, 1), np.float32), None
+    look = partial(probe, layer, photo, shared, places)
+    probes = look()
+    defocus = fit_defocus(probes, look)
+    at_probes = at_points(defocus, places * size_of(defocus) - 0.5).repeat(SIDE**2).reshape(-1, SIDE)
+    return defocus, fit_grain(replace(probes, ours=refocus(probes.ours, at_probes)))
 
 
 def _feather(shortfall: Array, rim: Mask) -> Array:

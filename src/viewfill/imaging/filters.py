@@ -75,10 +75,15 @@ def weighted(values: Array, weight: Array) -> Array:
     return values * cv2.merge([weight] * (values.size // weight.size)).reshape(values.shape)
 
 
+def grey_of(colours: Array) -> Array:
+    """The mean of the channels of each pixel."""
+    channels = colours.shape[2]
+    return cv2.transform(colours, np.full((1, channels), 1 / channels, np.float32))
+
+
 def mean_square(colours: Array) -> Array:
     """Over the channels of each pixel."""
-    channels = colours.shape[2]
-    return cv2.transform(colours**2, np.full((1, channels), 1 / channels, np.float32))
+    return grey_of(colours**2)
 
 
 def gradients(grey: Array) -> tuple[Array, Array]:
@@ -87,8 +92,13 @@ def gradients(grey: Array) -> tuple[Array, Array]:
 
 
 def median(values: Array) -> float:
-    """The upper middle one of a row of values. `np.median` takes ten times as long."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    return quantile(values, 0.5)
+
+
+def quantile(values: Array, share: float) -> float:
+    """The one of a row of values that has this share below it. NumPy's takes ten times as long."""
+    place = int(len(values) * share)
+    return float(np.partition(values, place)[place])
 
 
 def cauchy(squared_error: Array, scale: float) -> Array:
