@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
+import numpy as np
 
 from viewfill.errors import InputError
 from viewfill.images import FORMATS, load_picture, to_rgb8
-from viewfill.images.clips import open_clip
+from viewfill.images.clips import read_clip, upright_rgb
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import size_of
 from viewfill.imaging.filters import resize
@@ -34,14 +34,9 @@ class Video:
 
     def read(self, places: Sequence[int], side: int) -> Iterator[Array]:
         """The frames at these rising places, as far as the video really has them."""
-        with open_clip(self.path, str(self.path)) as clip:
-            position = -1
-            for place in places:
-                while position < self.frames[place]:
-                    position += 1
-                    if not clip.grab():
-                        return
-                yield _square(cv2.cvtColor(clip.retrieve()[1], cv2.COLOR_BGR2RGB), side)
+        with read_clip(self.path, str(self.path)) as clip:
+            for frame in clip.frames(self.frames[place] for place in places):
+                yield _square(upright_rgb(frame), side)
 
 
 Footage = FrameFolder | Video
@@ -66,12 +61,14 @@ def find_footage(source: Path) -> list[Footage]:
 
 def _video(path: Path) -> Video:
     """All of a video, or the frames that a RealEstate10K camera file beside it lists, if it is the uncut video."""
-    with open_clip(path, str(path)) as clip:
-        count, rate = int(clip.get(cv2.CAP_PROP_FRAME_COUNT)), clip.get(cv2.CAP_PROP_FPS)
+    with read_clip(path, str(path)) as clip:
+        seconds = clip.seconds
     cameras = path.with_suffix(".txt")
     text = cameras.read_text(errors="replace") if cameras.is_file() else ""
-    listed = sorted(round(int(microseconds) * rate / 1e6) for microseconds in re.findall(r"^(\d+) ", text, re.M))
-    return Video(path, tuple(listed if listed and listed[-1] < count else range(count)))
+    times = [int(microseconds) / 1e6 for microseconds in re.findall(r"^(\d+) ", text, re.M)]
+    if times and max(times) <= seconds[-1] + seconds[-1] / len(seconds):
+        return Video(path, tuple(sorted({int(np.abs(seconds - time).argmin()) for time in times})))
+    return Video(path, tuple(range(len(seconds))))
 
 
 def _natural_order(path: Path) -> list[str]:
