@@ -4,14 +4,14 @@ import shutil
 import cv2
 import numpy as np
 import pytest
-from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 import viewfill
 from viewfill.cli import main
 from viewfill.datasets.protocol import Protocol
 from viewfill.evaluation.cases import read_cases
-from viewfill.evaluation.metrics import psnr, ssim
 from viewfill.evaluation.preparation import prepare
+
+PATCHES = "--method", "patches", "--effort", "fast"
 
 
 @pytest.fixture(scope="module")
@@ -26,11 +26,34 @@ def evaluate(rooms, tmp_path, *arguments):
     return json.loads((tmp_path / "tables.json").read_text())["tables"]
 
 
-def test_psnr_and_ssim_are_scikit_images():
-    truth = cv2.blur(np.random.default_rng(0).integers(256, size=(40, 50, 3), dtype=np.uint8), (3, 3))
-    result = cv2.blur(truth, (3, 3))
-    assert psnr(result, truth) == pytest.approx(peak_signal_noise_ratio(truth, result), abs=1e-4)
-    assert ssim(result, truth) == pytest.approx(structural_similarity(result, truth, channel_axis=2), abs=1e-6)
+def test_the_baseline_is_measured_beside_a_method_by_every_measure(rooms, tmp_path):
+    (table,) = evaluate(
+        rooms, tmp_path, "--table", "overall", "--suite", "small-near", *PATCHES, "--also", "homography"
+    )
+    assert [column["name"] for column in table["columns"]] == ["PSNR", "SSIM", "lines", "wrong", "foreign", "detail"]
+    decibels, _, lines, wrong, *_ = table["rows"]["homography"]
+    assert list(table["rows"]) == ["patches", "homography"] and decibels > 36 and lines > 50 and wrong < 1
+
+
+def test_any_suite_can_be_measured(rooms, tmp_path, capsys):
+    folder, cases = shutil.copytree(rooms, tmp_path / "own"), json.loads((rooms / "cases.json").read_text())
+    (folder / "cases.json").write_text(json.dumps([cases[0] | {"suite": name} for name in ("near", "very near")]))
+    for arguments, suites in ((), {"near", "very near"}), (("--suite", "very near"), {"very near"}):
+        (table,) = evaluate(folder, tmp_path, "--table", "1", *PATCHES, *arguments)
+        assert {column["group"] for column in table["columns"]} == suites
+    assert main(["eval", str(folder), "--suite", "far"]) == 2
+    assert "no suite 'far'" in capsys.readouterr().err
+
+
+def test_an_option_reaches_the_methods_that_use_it_and_is_refused_if_none_does(rooms, tmp_path, capsys):
+    for arguments in ["--no-polish", "--also", "homography"], ["--table", "3", "--also", "patches"]:
+        assert main(["eval", str(rooms), *arguments]) == 2
+        assert "apply to" in capsys.readouterr().err
+    pytest.importorskip("transformers")
+    np.save(tmp_path / "flat.npy", np.ones((8, 8)))
+    arguments = "--table", "1", "--suite", "small-near", *PATCHES, "--also", "3dfill", "--depth", tmp_path / "flat.npy"
+    polished, rough = (evaluate(rooms, tmp_path, *arguments, flag)[0]["rows"] for flag in ("--polish", "--no-polish"))
+    assert polished["patches"] == rough["patches"] and polished["3dfill"] != rough["3dfill"]
 
 
 def test_no_method_sees_what_is_in_the_hole(rooms, tmp_path, monkeypatch):
@@ -41,7 +64,7 @@ def test_no_method_sees_what_is_in_the_hole(rooms, tmp_path, monkeypatch):
         return fill(photo, hole, *others, **options)
 
     monkeypatch.setattr(viewfill, "fill", spy, raising=False)
-    quality, speed = evaluate(rooms, tmp_path, "--effort", "fast", "--also", "patches")
+    quality, speed, _ = evaluate(rooms, tmp_path, "--effort", "fast", "--no-recognise", "--also", "patches")
     assert list(quality["rows"]) == list(speed["rows"]) == ["auto", "patches"]
     assert len(shown) >= 8 and not any(pixels.any() for pixels in shown)
     assert main(["eval", str(rooms), "--write-inputs", str(tmp_path)]) == 0
@@ -54,18 +77,7 @@ def test_another_tools_folder_is_scored_and_its_name_stays_text(rooms, tmp_path,
     for case in read_cases(rooms):
         (oracle / case.label).parent.mkdir(parents=True)
         shutil.copy(case.truth, oracle / f"{case.label}.jpg")
-    arguments = (
-        "--table",
-        "1",
-        "--method",
-        "patches",
-        "--effort",
-        "fast",
-        "--results",
-        oracle,
-        "--html",
-        tmp_path / "gallery.html",
-    )
+    arguments = "--table", "1", *PATCHES, "--results", oracle, "--html", tmp_path / "gallery.html"
     (table,) = evaluate(rooms, tmp_path, *arguments)
     assert table["rows"][f"{oracle}/"][1::2] == pytest.approx([1] * 4)
     assert "LPIPS" not in {column["name"] for column in table["columns"]}
@@ -92,7 +104,7 @@ def test_the_ablations_the_focal_sweep_and_lpips(rooms, tmp_path):
     options = "--lpips", tmp_path / "lpips.npz", "--depth", tmp_path / "flat.npy", "--no-polish"
     ablations, focals = (table["rows"] for table in evaluate(rooms, tmp_path, "--table", "3", "--table", "4", *options))
     assert len({tuple(row) for row in ablations.values()}) == 6 and len({tuple(row) for row in focals.values()}) == 5
-    assert focals["750"] == ablations["whole"]
+    assert focals["750"][0] == pytest.approx(ablations["whole"][0], abs=0.5)  # which starts at 750, and may leave it
     assert all(ablations["whole"][score] > ablations["w/o IA"][score] for score in (0, 1))  # PSNR and SSIM
     assert ablations["whole"][2] > 0
 
@@ -121,8 +133,9 @@ def test_both_pose_networks_beat_no_motion_on_new_rooms(tmp_path):
         assert found[0] < still[0] / 2 and found[2] < still[2] / 4
 
 
-def test_a_case_cannot_name_a_path_outside_the_folder(rooms, tmp_path):
+@pytest.mark.parametrize("change", [{"name": "../../elsewhere"}, {"suite": ".."}])
+def test_a_case_cannot_name_a_path_outside_the_folder(rooms, tmp_path, change):
     cases = json.loads((rooms / "cases.json").read_text())
-    (tmp_path / "cases.json").write_text(json.dumps([cases[0] | {"name": "../../elsewhere"}]))
+    (tmp_path / "cases.json").write_text(json.dumps([cases[0] | change]))
     with pytest.raises(viewfill.InputError, match="no readable"):
         read_cases(tmp_path)

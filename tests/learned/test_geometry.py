@@ -7,11 +7,11 @@ pytest.importorskip("torch")
 import torch
 
 from viewfill.learned.fitting import Guess, fit, gauss_newton_step
-from viewfill.learned.geometry import coarse_from_fine, grid, in_frame, lens, reproject
+from viewfill.learned.geometry import coarse_from_fine, grid, in_frame, lens, reproject, whole_pose
 
 POINTS = grid(torch.empty(1, 1, 12, 16))
 LENSES = torch.stack([lens((640, 480), 500), lens((480, 640), 700)])[None]
-POSE = torch.tensor([[0.1, -0.05, 0.2, 0.05, -0.1, 0.15]])
+POSE = whole_pose(torch.tensor([[0.1, -0.05, 0.2, 0.05, -0.1, 0.15]]))
 INVERSE_DEPTH = 0.5 + torch.rand(1, 192, generator=torch.Generator().manual_seed(0))
 
 
@@ -22,14 +22,14 @@ def test_reprojection_is_the_papers_first_equation():
         np.array([[700, 0, 240], [0, 700, 320], [0, 0, 1]]),
     )
     scene = pixels @ np.linalg.inv(ours).T / INVERSE_DEPTH.numpy().T
-    seen = (Rotation.from_euler("xyz", POSE[0, 3:].numpy()).apply(scene) + POSE[0, :3].numpy()) @ theirs.T
+    seen = (Rotation.from_euler("xyz", POSE[0, 3:6].numpy()).apply(scene) + POSE[0, :3].numpy()) @ theirs.T
 
     landing = reproject(POSE, LENSES, POINTS, INVERSE_DEPTH)[0]
     np.testing.assert_allclose((landing[0].numpy() + 1) * (240, 320), seen[:, :2] / seen[:, 2:], atol=1e-2)
 
 
 def test_points_behind_the_camera_are_out_of_view():
-    turned_round = torch.tensor([[0, 0, 0, 0, np.pi, 0]])
+    turned_round = whole_pose(torch.tensor([[0, 0, 0, 0, np.pi, 0]]))
     assert not in_frame(reproject(turned_round, LENSES, POINTS, INVERSE_DEPTH)[0]).any()
 
 
@@ -54,12 +54,12 @@ def test_a_gauss_newton_step_is_weighted_least_squares():
 
 def test_the_fit_finds_a_pose_among_outliers_and_passes_gradients_back():
     def warp(pose):
-        return reproject(pose, LENSES, POINTS, INVERSE_DEPTH)[0]
+        return reproject(whole_pose(pose), LENSES, POINTS, INVERSE_DEPTH)[0]
 
     landing = warp(POSE)
     landing[:, ::4] = torch.rand(48, 2, generator=torch.Generator().manual_seed(1))
     guess = Guess(landing.requires_grad_(), torch.tensor([100.0, 0, 100]).expand(1, 192, 3))
     pose = fit(warp, torch.zeros(1, 6), guess, torch.ones(1, 192), (50, 20, 10, 5, 2, 1, 1))
-    np.testing.assert_allclose(pose.detach(), POSE, atol=2e-3)
+    np.testing.assert_allclose(pose.detach(), POSE[:, :6], atol=2e-3)
     pose.sum().backward()
     assert landing.grad.isfinite().all() and landing.grad.any()

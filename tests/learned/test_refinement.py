@@ -1,11 +1,9 @@
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-
-pytest.importorskip("onnxruntime")
-
 from samples import PAIR_HOLE, painted, stereo_pair
 
 import viewfill
@@ -13,6 +11,7 @@ from viewfill.datasets.rooms import render_scene
 from viewfill.evaluation.metrics import psnr
 from viewfill.imaging.arrays import from_float, to_float
 from viewfill.learned import refine_fill
+from viewfill.learned.stored import SHIPPED
 
 HOLE = np.zeros((150, 150), bool)
 HOLE[40:110, 50:100] = True
@@ -40,6 +39,19 @@ def test_only_the_hole_changes_in_grey_rgb_and_cmyk(channels, dtype):
     refine_fill(after, HOLE, HOLE, 0.5)
     assert np.array_equal(after[~HOLE], before[~HOLE])
     assert 0 < np.abs(to_float(after) - to_float(before))[HOLE].mean() < 0.03
+
+
+def test_a_folder_of_weights_replaces_the_shipped_network(tmp_path):
+    shipped, own = misplaced(0)[1], misplaced(0)[1]
+    with pytest.raises(viewfill.InputError, match="holds no inpaint"):
+        refine_fill(own, HOLE, HOLE, 0.5, weights=tmp_path)
+    (tmp_path / "inpaint.onnx").write_bytes(b"cut short")
+    with pytest.raises(viewfill.InputError, match="damaged"):
+        refine_fill(own, HOLE, HOLE, 0.5, weights=tmp_path)
+    shutil.copy(SHIPPED / "auto/inpaint.onnx", tmp_path)
+    refine_fill(own, HOLE, HOLE, 0.5, weights=tmp_path)
+    refine_fill(shipped, HOLE, HOLE, 0.5)
+    assert np.array_equal(own, shipped)
 
 
 def test_it_runs_without_torch():

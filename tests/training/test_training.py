@@ -3,8 +3,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,10 +22,10 @@ from viewfill.datasets.protocol import Protocol
 from viewfill.evaluation.dataset import read_samples
 from viewfill.evaluation.preparation import prepare
 from viewfill.images import load_picture
-from viewfill.learned import fill_3dfill
+from viewfill.learned.method import Modules, fill
 from viewfill.learned.weights import load_trained
 from viewfill.options import Options
-from viewfill.training.batches import shuffled
+from viewfill.training.batches import resident, shuffled
 from viewfill.training.depth_stage import depth_stage
 from viewfill.training.loop import Pace
 from viewfill.training.pose_stages import pose3d_stage
@@ -32,6 +34,7 @@ from viewfill.training.runner import train
 from viewfill.training.stage import Run
 
 SMALL = Schedule(epochs=1, batch=2, rate=3e-3, width=8, side=64)
+FORMAT_1 = Path(__file__).parent / "format-1"
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
 
 
@@ -62,6 +65,14 @@ def events(folder, stage):
     return EventAccumulator(str(folder / "logs" / stage)).Reload()
 
 
+def difference_of_fills(data, folders, **options):
+    sample = read_samples(data, "train")[0]
+    job = load_picture(sample.picture()), load_picture(sample.picture("near")), sample.hole("small")
+    ours, theirs = (fill(*job, Options(weights=folder, **options), Modules(rejection=False)) for folder in folders)
+    assert ours.seen.any()
+    return np.abs(ours.layer.astype(int) - theirs.layer).mean()
+
+
 def depth_command(data, preset, folder, steps):
     options = "--stage", "depth", "--backbone", preset.backbone, "--steps", steps, "--checkpoint-seconds", 0
     return [sys.executable, "-m", "viewfill", "train", *map(str, (data, "-o", folder, *options))]
@@ -87,14 +98,8 @@ def test_training_lowers_the_losses_of_a_fixed_batch(data, preset, trained, buil
 def test_onnx_files_alone_give_the_same_fill(data, trained, tmp_path):
     for path in trained.glob("*.onnx"):
         shutil.copy(path, tmp_path)
-    sample = read_samples(data, "train")[0]
-    job = load_picture(sample.picture()), load_picture(sample.picture("near")), sample.hole("small")
-    (ours, seen, _), (theirs, *_) = (
-        fill_3dfill(*job, Options(weights=folder, polish=False)) for folder in (trained, tmp_path)
-    )
-    assert (
-        len(list(tmp_path.iterdir())) == len(STAGES) and seen.any() and np.abs(ours.astype(int) - theirs).mean() < 0.05
-    )
+    assert len(list(tmp_path.iterdir())) == len(STAGES)
+    assert difference_of_fills(data, [trained, tmp_path], polish=False) < 0.05
 
 
 def test_the_papers_losses_alone_train_with_another_depth_model(data, preset, tmp_path):
@@ -141,6 +146,35 @@ def test_two_processes_share_each_epoch(data, preset, tmp_path):
     assert {path.stem for path in tmp_path.glob("*.safetensors")} == set(STAGES)
 
 
+def test_a_timed_run_anneals_to_its_end_and_is_not_repeated(data, preset, tmp_path):
+    def run():
+        train([data], tmp_path, preset, Pace(seconds=1, resident=True), stages=["depth"])
+        return (tmp_path / "checkpoints/depth.safetensors").read_bytes()
+
+    assert run() == run()
+    assert events(tmp_path, "depth").Scalars("depth/rendered")
+
+
+def test_resident_batches_hold_the_same_items_as_loaded_ones():
+    source = range(11), lambda item, rng: {"item": np.array(item)}, 4, 0, 5, range(2, 9)
+    kept, loaded = ([batch["item"].tolist() for batch in way] for way in (resident(*source, "cpu"), shuffled(*source)))
+    assert kept == loaded and len(kept) == 7
+
+
+def test_a_checkpoint_of_format_1_is_resumed(data, preset, trained, tmp_path):
+    """It holds the first two of four steps, as the first release wrote them."""
+    shutil.copy(trained / "depth.safetensors", tmp_path)
+    shutil.copytree(FORMAT_1 / "checkpoints", tmp_path / "checkpoints")
+    train([data], tmp_path, replace(preset, pose3d=replace(SMALL, width=4)), Pace(steps=4), stages=["pose3d"])
+    assert [event.step for event in events(tmp_path, "pose3d").Scalars("pose3d/eq2")] == [3, 4]
+
+
+def test_weights_of_format_1_give_a_like_fill_from_safetensors_and_from_onnx(data, tmp_path):
+    with tarfile.open(FORMAT_1 / "weights.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    assert difference_of_fills(data, [tmp_path / "safetensors", tmp_path / "onnx"], depth=np.ones((8, 8))) < 1
+
+
 def test_a_checkpoint_of_another_schedule_is_not_resumed(data, preset, trained):
     with pytest.raises(InputError, match="other data or settings"):
         train([data], trained, preset, Pace(steps=21), stages=["depth"])
@@ -152,6 +186,7 @@ def test_a_checkpoint_of_another_schedule_is_not_resumed(data, preset, trained):
         (["--stage", "pose2d"], "Train the pose3d stage first"),
         (["--depth", "map.png"], "Name a depth model"),
         (["--steps", "0"], "steps"),
+        (["--steps", "2", "--seconds", "2"], "cannot go with"),
         (["absent"], "no prepared data set"),
     ],
 )

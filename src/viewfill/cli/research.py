@@ -48,12 +48,14 @@ def train(
     preset: PresetName = "cpu",
     stage: tuple[StageName, ...] = STAGES,
     steps: Positive = None,
+    seconds: Positive = None,
     depth: str | None = None,
     backbone: str | None = None,
     trunk: str | None = None,
     fills: Fills = "3dfill",
     onnx: Switch = False,
     workers: Count = 0,
+    resident: Switch = False,
     checkpoint_seconds: Count = 60,
     seed: Count = 0,
     quiet: Switch = False,
@@ -63,15 +65,17 @@ def train(
     Args:
         datasets: Folders made by `viewfill dataset`.
         output: The folder for weights, checkpoints and TensorBoard logs. Pass it to --weights afterwards.
-        preset: 'cpu' trains networks like the shipped ones, and 'gpu' larger ones. 'paper' is as published.
+        preset: 'gpu' trains networks like the shipped ones, and 'cpu' smaller ones. 'paper' is as published.
         stage: Train only this stage. Repeatable.
         steps: Steps in each stage, in place of the preset's epochs.
+        seconds: Train for so long in all, loading included, in place of the preset's epochs.
         depth: The name or folder of a depth model to use, in place of training a head.
         backbone: The frozen vision transformer under the depth head. By default, facebook/dinov2-small.
         trunk: The name or folder of a timm VGG or ResNet for the perceptual loss. By default, the preset's.
         fills: The method whose fills InpaintNet learns to refine.
         onnx: Also export each network to ONNX, and check it against torch.
         workers: Processes that load examples.
+        resident: Load each example once, and keep them all on the training device.
         checkpoint_seconds: How often to save a checkpoint.
         seed: One seed gives one run.
         quiet: Print only errors and warnings.
@@ -85,7 +89,7 @@ def train(
     chosen = PRESETS[preset]
     chosen = replace(chosen, backbone=backbone or chosen.backbone, trunk=trunk or chosen.trunk, fills=fills)
     with progress_bar(quiet) as progress:
-        pace = Pace(seed, steps, workers, checkpoint_seconds, progress)
+        pace = Pace(seed, steps, workers, checkpoint_seconds, progress, seconds, resident)
         written = runner.train(datasets, output, chosen, pace, stages=stage, depth=depth, onnx=onnx)
     if written and not quiet:
         say(f"{output}: wrote {', '.join(path.name for path in written)}")
@@ -95,10 +99,11 @@ def evaluate(
     cases: Path,
     /,
     *,
-    table: tuple[Literal["1", "2", "3", "4", "poses"], ...] = ("1", "2"),
-    also: Annotated[tuple[Method, ...], Parameter(show_default=False)] = (),
+    table: tuple[Literal["1", "2", "3", "4", "overall", "poses"], ...] = ("1", "2", "overall"),
+    also: Annotated[tuple[Literal[Method, "homography"], ...], Parameter(show_default=False)] = (),
     results: Annotated[tuple[Path, ...], Parameter(show_default=False)] = (),
     lpips: Path | None = None,
+    suite: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     every: Positive = None,
     json: Path | None = None,
     html: Path | None = None,
@@ -106,16 +111,17 @@ def evaluate(
     method: MethodFlags | None = None,
     quiet: Switch = False,
 ) -> None:
-    """Measure methods as 3DFill's tables do. The hole is blanked before any method sees it.
+    """Measure methods side by side, and print 3DFill's tables. The hole is blanked before any method sees it.
 
     Args:
         cases: A folder made by `viewfill dataset`, or any other with a cases.json like its own.
-        table: 1: quality. 2: speed and size. 3: 3dfill's ablations. 4: its focal lengths. poses: its pose errors on
-            rendered rooms. Repeatable.
-        also: Another of our methods for Tables 1 and 2, beside --method. Repeatable.
-        results: A folder of another tool's results, as SUITE/NAME.png, for Table 1. Repeatable.
+        table: 1: quality. 2: speed and size. 3: 3dfill's ablations. 4: its focal lengths. overall: every measure,
+            over all the cases. poses: 3dfill's pose errors on rendered rooms. Repeatable.
+        also: Another method beside --method. 'homography' is the usual OpenCV script. Repeatable.
+        results: A folder of another tool's results, as SUITE/NAME.png. Repeatable.
         lpips: LPIPS's AlexNet weights, as .npz or .safetensors. Without them LPIPS is not measured.
-        every: Take every Nth case of each split.
+        suite: Take the suites whose names end so. By default the paper's four splits, or else all. Repeatable.
+        every: Take every Nth case of each suite.
         json: Write the tables, and each case's figures, to this file.
         html: Write the tables and a gallery to this file.
         write_inputs: Only write each case's blanked photo, mask and reference into this folder, for another tool.
@@ -124,7 +130,7 @@ def evaluate(
     from viewfill.evaluation import presentation, study
     from viewfill.evaluation.cases import export_inputs, read_cases
 
-    chosen = read_cases(cases, every or 1)
+    chosen = read_cases(cases, every or 1, suite)
     if write_inputs:
         export_inputs(chosen, write_inputs)
         return

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from viewfill.datasets.truth import TRUTH_SIDE, Truth
 from viewfill.imaging.arrays import Array, from_float, to_float
@@ -47,26 +46,34 @@ def render_scene(side: int, rng: np.random.Generator, photos: Sequence[Array] = 
     step = rng.normal(size=3) * (1, 0.25, 1.2)
     step *= rng.uniform(0.05, 0.4) / np.linalg.norm(step)
     turn = rng.normal(0, (0.025, 0.08, 0.015)) / focal
-    cameras = [(Rotation.from_euler("xyz", angles + k * turn), k * step) for k in range(3)]
+    cameras = [(rotation_of(angles + k * turn), k * step) for k in range(3)]
 
     rays = _rays(TRUTH_SIDE, focal)
-    inverse_depth = 1 / _cast(cameras[0][1], rays @ cameras[0][0].as_matrix().T, room.boxes)[0]
+    inverse_depth = 1 / _cast(cameras[0][1], rays @ cameras[0][0].T, room.boxes)[0]
     unit = inverse_depth.mean()
     truths = []
     for rotation, position in cameras[1:]:
-        turned, shift = rotation.inv() * cameras[0][0], rotation.inv().apply(-position) * unit
-        x, y, scale = project(turned.as_matrix(), shift, rays[..., 0], rays[..., 1], inverse_depth / unit)
+        turned, shift = rotation.T @ cameras[0][0], rotation.T @ -position * unit
+        x, y, scale = project(turned, shift, rays[..., 0], rays[..., 1], inverse_depth / unit)
         landing = np.clip(2 * focal * np.stack([x, y], -1), -9, 9)
-        truths.append(Truth(inverse_depth / unit, landing, scale > 0.1, np.r_[shift, turned.as_euler("xyz")]))
+        truths.append(
+            Truth(inverse_depth / unit, landing, scale > 0.1, np.r_[shift, np.radians(cv2.RQDecomp3x3(turned)[0])])
+        )
     return Rendering([_photograph(room, *camera, focal, side) for camera in cameras], truths, focal)
+
+
+def rotation_of(angles: Array) -> Array:
+    """The matrix of turns about x, y and z, in that order."""
+    x, y, z = (cv2.Rodrigues(turn)[0] for turn in np.diag(angles))
+    return z @ y @ x
 
 
 def _rays(side: int, focal: float) -> Array:
     return homogeneous(((pixel_grid((side, side)) + 0.5) / side - 0.5) / focal).astype(float)
 
 
-def _photograph(room: _Room, rotation: Rotation, position: Array, focal: float, side: int) -> Array:
-    rays = _rays(round(side * _OVERSAMPLING), focal) @ rotation.as_matrix().T
+def _photograph(room: _Room, rotation: Array, position: Array, focal: float, side: int) -> Array:
+    rays = _rays(round(side * _OVERSAMPLING), focal) @ rotation.T
     depth, face, across = _cast(position, rays, room.boxes)
     place = np.abs((across * room.scales[face][..., None]) % (2 * _TILE - 2) - (_TILE - 1))  # mirrored repeats
     place[..., 1] += room.materials[face] * _TILE
@@ -79,7 +86,7 @@ def _photograph(room: _Room, rotation: Rotation, position: Array, focal: float, 
 
 
 def _normals(boxes: Array) -> Array:
-    axes = Rotation.from_euler("y", boxes[:, 6:]).as_matrix().transpose(0, 2, 1)
+    axes = np.stack([rotation_of(np.array([0, turn, 0])).T for turn in boxes[:, 6]])
     return axes.repeat(2, axis=1).reshape(-1, 3).astype(np.float32)
 
 

@@ -28,6 +28,10 @@ class Score:
     ssim: float
     lpips: float | None
     seconds: float
+    lines: float | None
+    wrong: float | None
+    foreign: float | None
+    detail: float | None
 
 
 @dataclass

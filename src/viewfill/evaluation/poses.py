@@ -3,11 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 
+from viewfill.datasets.rooms import rotation_of
 from viewfill.errors import InputError
 from viewfill.evaluation.dataset import Truth, read_samples
 from viewfill.evaluation.findings import Column, Table
@@ -49,9 +50,9 @@ def pose_tables(folder: Path, options: Options) -> list[Table]:
 def _errors_3d(alignment: Alignment, truth: Truth) -> list[float]:
     assert truth.pose is not None
     pose, landing = alignment.pose[0].numpy(), to_tensor(truth.landing)
-    turn = Rotation.from_euler("xyz", pose[3:]) * Rotation.from_euler("xyz", truth.pose[3:]).inv()
+    turn = np.linalg.norm(cv2.Rodrigues(rotation_of(pose[3:6]) @ rotation_of(truth.pose[3:]).T)[0])
     shift = float(np.linalg.norm(pose[:3] - truth.pose[:3]))
-    return [np.degrees(turn.magnitude()), 100 * shift, _miss(alignment.landing(grid(landing)), landing.flatten(2).mT)]
+    return [float(np.degrees(turn)), 100 * shift, _miss(alignment.landing(grid(landing)), landing.flatten(2).mT)]
 
 
 def _recovery_2d(twins: Pair, weights: Path, rng: np.random.Generator) -> list[list[float]]:

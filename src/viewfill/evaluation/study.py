@@ -1,28 +1,28 @@
-"""Run the methods on the cases, and gather the paper's tables."""
+"""Run the methods on the cases, and gather the tables."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import fmean
-from typing import Any, TypeAlias
-
-import numpy as np
+from statistics import fmean, median
+from typing import Any
 
 import viewfill
 from viewfill.errors import InputError
-from viewfill.evaluation.cases import SPLITS, Case, Job, read_rgb
+from viewfill.evaluation.cases import SPLITS, Case, Filler, Job, stored_result
 from viewfill.evaluation.findings import Column, Findings, Score, Table
-from viewfill.evaluation.metrics import psnr, ssim
-from viewfill.images import FORMATS, encode_preview, load_picture
+from viewfill.evaluation.homography import fill_by_homography
+from viewfill.evaluation.metrics import detail, foreign, lines, psnr, ssim, wrong
+from viewfill.images import encode_preview, load_picture
 from viewfill.imaging.arrays import Array
 from viewfill.learned.extra import require_extra
 from viewfill.options import Options, Progress
 
-Filler: TypeAlias = Callable[[Job], Array]
-
 _SMALL_MASKS = SPLITS[:2]  # the paper's Tables 3 and 4 use these alone
+_OF_METHODS, _OF_3DFILL = {"1", "2", "overall"}, {"3", "4", "poses"}
+_PAPERS_MEASURES = {"PSNR": 2, "SSIM": 4, "LPIPS": 4}  # and their digits
+_HOLE_MEASURES = {"lines": 1, "wrong": 1, "foreign": 2, "detail": 2}
 _GALLERY_CASES = 6  # of each split
 _GALLERY_SIDE = 512
 
@@ -33,7 +33,7 @@ class Plan:
     cases: Sequence[Case]
     tables: Collection[str]
     keywords: Mapping[str, Any]  # options for our methods
-    also: Sequence[str] = ()  # more of our methods
+    also: Sequence[str] = ()  # more of our methods, or "homography"
     results: Sequence[Path] = ()  # folders of other tools' results
     lpips: Path | None = None
     gallery: bool = False
@@ -52,24 +52,33 @@ def run(plan: Plan, progress: Progress | None = None) -> Findings:
     comparisons = dict(_comparisons(plan, methods, options))
     if comparisons:
         _score(plan, list(comparisons.values()), findings, progress)
-    for number in sorted(set(plan.tables)):
-        if number == "2":
+    measures = {name: digits for name, digits in _PAPERS_MEASURES.items() if plan.lpips or name != "LPIPS"}
+    for name in sorted(set(plan.tables)):
+        if name == "2":
             findings.tables.append(_speed_table(methods, options, findings.scores))
-        elif number == "poses":
+        elif name == "poses":
             require_extra("The table of poses")
             from viewfill.evaluation.poses import pose_tables
 
             findings.tables += pose_tables(plan.folder, options)
+        elif name == "overall":
+            columns = [Column(*measure) for measure in (measures | _HOLE_MEASURES).items()]
+            title = f"Overall, on {len(plan.cases)} cases"
+            findings.tables.append(_table(title, columns, comparisons["1"].fillers, findings.scores))
         else:
-            findings.tables.append(_quality_table(comparisons[number], findings.scores, plan.lpips is not None))
+            one = comparisons[name]
+            columns = [Column(*measure, split) for split in one.splits for measure in measures.items()]
+            findings.tables.append(_table(one.title, columns, one.fillers, findings.scores))
     return findings
 
 
 def _comparisons(plan: Plan, methods: Sequence[str], options: Options) -> Iterator[tuple[str, _Comparison]]:
-    if {"1", "2"} & set(plan.tables):
-        fillers: dict[str, Filler] = {name: partial(_ours, {**plan.keywords, "method": name}) for name in methods}
-        fillers |= {f"{folder}/": partial(_theirs, folder) for folder in plan.results}
-        yield "1", _Comparison("Table 1: quality", fillers, SPLITS)
+    if _OF_METHODS & set(plan.tables):
+        fillers = {method: _filler(method, methods, plan) for method in methods}
+        fillers |= {f"{folder}/": partial(stored_result, folder) for folder in plan.results}
+        yield "1", _Comparison("Table 1: quality", fillers, list(dict.fromkeys(case.split for case in plan.cases)))
+    elif plan.also or plan.results:
+        raise InputError("--also and --results apply to the tables 1, 2 and overall. Add one, or leave them out.")
     if {"3", "4"} & set(plan.tables):
         require_extra("Each of Tables 3 and 4")
         from viewfill.evaluation.variants import Variants
@@ -81,20 +90,20 @@ def _comparisons(plan: Plan, methods: Sequence[str], options: Options) -> Iterat
             yield "4", _Comparison("Table 4: 3dfill's focal length, at 512 pixels", variants.focals(), _SMALL_MASKS)
 
 
-def _ours(keywords: Mapping[str, Any], job: Job) -> Array:
-    return viewfill.fill(job.photo, job.hole, job.references, grow=0, **keywords).image
+def _filler(method: str, methods: Sequence[str], plan: Plan) -> Filler:
+    """An option that is meant for another method of the plan is left out. One that is meant for none is refused."""
+    if method == "homography":
+        return fill_by_homography
+    has_3dfill = "3dfill" in methods or _OF_3DFILL & set(plan.tables)
+    others = ["focal", "polish", "weights"] if has_3dfill and method != "3dfill" else []
+    others += ["depth"] if method == "patches" and (has_3dfill or "auto" in methods) else []
+    keywords = {name: value for name, value in plan.keywords.items() if name not in others} | {"method": method}
+    Options.from_keywords(keywords).refuse_ignored("fill")
 
+    def fill(job: Job) -> Array:
+        return viewfill.fill(job.photo, job.hole, job.references, grow=0, **keywords).image
 
-def _theirs(folder: Path, job: Job) -> Array:
-    """Another tool's result. Only its hole counts, as with ours."""
-    paths = (folder / f"{job.label}{suffix}" for kind in FORMATS for suffix in kind.suffixes)
-    path = next((path for path in paths if path.is_file()), None)
-    if path is None:
-        raise InputError(f"{folder}: it holds no {job.label}.png. --write-inputs gives each case to fill.")
-    result = read_rgb(path)
-    if result.shape != job.photo.shape:
-        raise InputError(f"{path}: it must be {job.photo.shape[1]}x{job.photo.shape[0]}, as its case is.")
-    return np.where(job.hole[..., None], result, job.photo)
+    return fill
 
 
 def _score(plan: Plan, comparisons: Sequence[_Comparison], findings: Findings, progress: Progress | None) -> None:
@@ -109,7 +118,6 @@ def _score(plan: Plan, comparisons: Sequence[_Comparison], findings: Findings, p
     if "2" in plan.tables:  # once untimed, to load the models and the compiled loops
         for filler in comparisons[0].fillers.values():
             filler(plan.cases[0].load()[0])
-    shown = [case for split in SPLITS for case in [one for one in plan.cases if one.split == split][:_GALLERY_CASES]]
     for number, case in enumerate(plan.cases):
         if progress:
             progress("measuring", number / len(plan.cases))
@@ -126,13 +134,12 @@ def _score(plan: Plan, comparisons: Sequence[_Comparison], findings: Findings, p
             pictures[row] = result = filler(job)
             seconds = time.perf_counter() - start
             distance = lpips.distance(lpips.features(result), true_features) if lpips else None
-            findings.scores.append(
-                Score(row, case.split, case.label, psnr(result, truth), ssim(result, truth), distance, seconds)
-            )
-        if plan.gallery and case in shown:
-            findings.gallery[case.label] = [
-                (row, _jpeg(pixels)) for row, pixels in (pictures | {"truth": truth}).items()
-            ]
+            whole = psnr(result, truth), ssim(result, truth), distance
+            of_hole = (measure(result, truth, job.hole) for measure in (lines, wrong, foreign, detail))
+            findings.scores.append(Score(row, case.split, case.label, *whole, seconds, *of_hole))
+        if plan.gallery and sum(earlier.split == case.split for earlier in plan.cases[:number]) < _GALLERY_CASES:
+            pictures["truth"] = truth
+            findings.gallery[case.label] = [(row, _jpeg(pixels)) for row, pixels in pictures.items()]
 
 
 def _jpeg(pixels: Array) -> bytes:
@@ -140,28 +147,24 @@ def _jpeg(pixels: Array) -> bytes:
     return encode_preview(picture, picture.size_within(_GALLERY_SIDE))
 
 
-def _quality_table(comparison: _Comparison, scores: Sequence[Score], has_lpips: bool) -> Table:
-    measures = [("PSNR", 2), ("SSIM", 4), *[("LPIPS", 4)] * has_lpips]
-    columns = [Column(name, digits, split) for split in comparison.splits for name, digits in measures]
+def _table(title: str, columns: list[Column], rows: Collection[str], scores: Sequence[Score]) -> Table:
+    """Means over the cases of each column's split, or over all. Of detail, which is a ratio, the median."""
 
-    def mean(row: str, column: Column) -> float | None:
-        values = [
-            getattr(score, column.name.lower()) for score in scores if (score.row, score.split) == (row, column.group)
-        ]
-        return fmean(values) if values else None
+    def cell(row: str, column: Column) -> float | None:
+        chosen = (score for score in scores if score.row == row and column.group in ("", score.split))
+        values = [value for score in chosen if (value := getattr(score, column.name.lower())) is not None]
+        return None if not values else median(values) if column.name == "detail" else fmean(values)
 
-    return Table(
-        comparison.title, columns, {row: [mean(row, column) for column in columns] for row in comparison.fillers}
-    )
+    return Table(title, columns, {row: [cell(row, column) for column in columns] for row in rows})
 
 
 def _speed_table(methods: Sequence[str], options: Options, scores: Sequence[Score]) -> Table:
     rows: dict[str, list[float | None]] = {}
     for method in methods:
-        parameters = 0
+        parameters = None
         if method == "3dfill":
             from viewfill.evaluation.variants import parameters_in_use
 
-            parameters = parameters_in_use(options)
-        rows[method] = [1 / fmean(score.seconds for score in scores if score.row == method), parameters / 1e6]
+            parameters = parameters_in_use(options) / 1e6
+        rows[method] = [1 / fmean(score.seconds for score in scores if score.row == method), parameters]
     return Table("Table 2: speed and size", [Column("Pictures a second", 2), Column("Million parameters", 2)], rows)

@@ -1,10 +1,9 @@
 """3DFill with a module left out, or with another focal length: the rows of Tables 3 and 4."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from viewfill.evaluation.cases import Job
+from viewfill.evaluation.cases import Filler, Job
 from viewfill.images import load_picture
 from viewfill.imaging.arrays import Array
 from viewfill.learned.depth import is_map, is_own
@@ -34,10 +33,10 @@ class Variants:
         self._options = options
         self._latest: tuple[Job, Pair] | None = None
 
-    def ablations(self) -> dict[str, Callable[[Job], Array]]:
+    def ablations(self) -> dict[str, Filler]:
         return {row: partial(self._fill, modules, None) for row, modules in _ABLATIONS.items()}
 
-    def focals(self) -> dict[str, Callable[[Job], Array]]:
+    def focals(self) -> dict[str, Filler]:
         return {str(focal): partial(self._fill, _WHOLE, focal) for focal in _FOCALS}
 
     def _fill(self, modules: Modules, focal: float | None, job: Job) -> Array:
@@ -45,7 +44,8 @@ class Variants:
         if self._latest is None or self._latest[0] is not job:
             self._latest = job, make_pair(photo, reference, job.hole, self._options)
         options = self._options if focal is None else replace(self._options, focal=focal * max(photo.size) / 512)
-        pair = replace(self._latest[1], lenses=lenses_of(photo, reference, options.focal), free_focal=not options.focal)
+        lenses = lenses_of(photo, reference, options.focal)
+        pair = replace(self._latest[1], lenses=lenses, is_focal_known=bool(options.focal))
         return fill(photo, reference, job.hole, options, modules, pair).layer
 
 

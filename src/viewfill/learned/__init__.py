@@ -1,13 +1,14 @@
 """3DFill's networks at run time, and monocular depth. Torch is imported only when one of them is used."""
 
+import os
 from typing import Any
 
 from viewfill.images import Picture
 from viewfill.imaging.arrays import Array, Mask, from_float, to_float
-from viewfill.learned.extra import require_extra
+from viewfill.learned.extra import require_extra, stay_offline
 from viewfill.options import Options
 
-__all__ = ["fill_3dfill", "inverse_depth", "refine_fill"]
+__all__ = ["fill_3dfill", "inverse_depth", "refine_fill", "stay_offline"]
 
 
 def fill_3dfill(photo: Picture, reference: Picture, hole: Mask, options: Options) -> tuple[Array, Mask, float]:
@@ -35,17 +36,24 @@ def inverse_depth(source: Any, picture: Picture, size: tuple[int, int]) -> Array
     return estimate_depth(source, picture, size)
 
 
-def refine_fill(colours: Array, hole: Mask, seen: Mask, confidence: float, seed: int = 0) -> None:
+def refine_fill(
+    colours: Array,
+    hole: Mask,
+    seen: Mask,
+    confidence: float,
+    seed: int = 0,
+    weights: str | os.PathLike[str] | None = None,
+) -> None:
     """Touch up the default method's fill in place, with an InpaintNet trained on such fills. It needs no torch.
 
     `colours` is the filled picture without alpha, and `seen` marks the pixels of the hole that references gave.
+    `weights` is a folder written by `viewfill train --fills auto --onnx`.
     """
-    require_extra("Refining a fill", ("onnxruntime",))
     from viewfill.learned.refinement import context_of, refined, trust_of
     from viewfill.learned.stored import auto_refiner
 
     if hole.any():
         box = context_of(hole).slices
         trust = trust_of(hole[box], seen[box], confidence)
-        better = refined(auto_refiner(), to_float(colours[box]), hole[box], trust, seed)
+        better = refined(auto_refiner(weights), to_float(colours[box]), hole[box], trust, seed)
         colours[box][hole[box]] = from_float(better[hole[box]], colours.dtype)

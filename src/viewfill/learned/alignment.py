@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +12,18 @@ from torch import Tensor
 from viewfill.imaging.filters import blur, erode
 from viewfill.imaging.membrane import membrane
 from viewfill.learned.fitting import Warp
-from viewfill.learned.geometry import coarse_from_fine, grid, look, reproject, warped
+from viewfill.learned.geometry import POSE_SIZE, coarse_from_fine, freedom, grid, look, reproject, warped, whole_pose
 from viewfill.learned.networks.pose import surround_of
 from viewfill.learned.pair import Pair
 from viewfill.learned.polish import detail, polished
 from viewfill.learned.tensors import resized, resized_mask, to_array, to_tensor
 from viewfill.learned.weights import Network, load_network
 
+# tools/polish_constants.py chooses the polish's constants, here and in polish.py.
 # Of the photo and the reference. The network matches across a change of scale of about 1.4; these reach further.
 _ZOOMS = ((1, 1), (1.75, 1), (1, 1.75))
+_SURE_LIKENESS = 0.6  # above it, no other zoom is tried
+_WHOLE_SIDES = (64, 128)  # of the polish over the whole picture
 _FAR_WEIGHT = 0.05  # in the last polish of the pose, of pixels that are not round the hole
 _FINE_SIDES = (128, 256, 512)  # of the last polish of each pose
 _ROUNDS = 2  # of carrying depth into the hole: where a point lands depends on its depth, and the reverse
@@ -33,17 +37,11 @@ class Alignment:
     lenses: Tensor
     inverse_depth: Tensor
     pose: Tensor
-    tilt: Tensor  # a plane added to the inverse depth, which a relative depth model leaves open
     motion: Tensor
 
     def landing(self, points: Tensor) -> Tensor:
         points = coarse_from_fine(self.motion, self.lenses[:, 0], points)
-        return self.reproject(points, look(self.inverse_depth, points)[:, 0])[0]
-
-    def reproject(self, points: Tensor, inverse_depth: Tensor) -> tuple[Tensor, Tensor]:
-        across, down, offset = self.tilt[..., None].unbind(-2)
-        tilted = inverse_depth + across * points[..., 0] + down * points[..., 1] + offset
-        return reproject(self.pose, self.lenses, points, tilted)
+        return reproject(self.pose, self.lenses, points, look(self.inverse_depth, points)[:, 0])[0]
 
     def view(self, pair: Pair) -> tuple[Tensor, Tensor]:
         """The aligned picture, I_coarse or I_fine, and M_valid."""
@@ -60,7 +58,7 @@ class Alignment:
 
 def unaligned(pair: Pair) -> Alignment:
     lenses = pair.lenses[:, :1].expand(-1, 2, -1)
-    return Alignment(lenses, torch.ones(1, 1, 1, 1), torch.zeros(1, 6), torch.zeros(1, 3), torch.zeros(1, 4))
+    return Alignment(lenses, torch.ones(1, 1, 1, 1), torch.zeros(1, POSE_SIZE), torch.zeros(1, 4))
 
 
 def align_3d(pair: Pair, weights: Path, polish: bool) -> Alignment:
@@ -72,16 +70,20 @@ def align_3d(pair: Pair, weights: Path, polish: bool) -> Alignment:
         start = _with_hole_depth(pair, _posed(network, pair, start))
     if not polish:
         return _with_hole_depth(pair, _posed(network, pair, start))
-    rough = [_polish_3d(pair, _posed(network, pair, start, zooms), (64,)) for zooms in _ZOOMS]
-    alignment = max(rough, key=lambda candidate: candidate.likeness(pair))
-    alignment = _with_hole_depth(pair, _polish_3d(pair, alignment, (64, 128)))
+    candidates = []
+    for zooms in _ZOOMS:
+        rough = _polish_3d(pair, _posed(network, pair, start, zooms), (64,))
+        candidates.append((rough.likeness(pair), rough))
+        if candidates[-1][0] > _SURE_LIKENESS:
+            break
+    alignment = _with_hole_depth(pair, _polish_3d(pair, max(candidates, key=itemgetter(0))[1], _WHOLE_SIDES))
     region = surround_of(resized(pair.hole, 64, 64)).clamp_min(_FAR_WEIGHT)
     return _with_hole_depth(pair, _polish_3d(pair, alignment, _FINE_SIDES, region))
 
 
 def align_2d(pair: Pair, alignment: Alignment, weights: Path, polish: bool) -> Alignment:
     network, photo_lens = load_network("pose2d", weights), alignment.lenses[:, 0]
-    coarse, side = alignment.view(pair), network.settings["side"]
+    coarse, side = alignment.view(pair), network.input_side
     surround = surround_of(1 - resized_mask(1 - pair.hole, side, side))
     pictures, masks = map(torch.cat, zip((pair.photo, pair.known), coarse, strict=True))
     motion = network(resized(pictures, side, side), resized_mask(masks, side, side), surround, photo_lens)
@@ -99,7 +101,7 @@ def align_2d(pair: Pair, alignment: Alignment, weights: Path, polish: bool) -> A
 
 def _posed(network: Network, pair: Pair, alignment: Alignment, zooms: tuple[float, float] = (1, 1)) -> Alignment:
     """Pose3DNet's pose. Showing it only the middle of a picture is a longer lens, and leaves the pose as it is."""
-    side = network.settings["side"]
+    side = network.input_side
 
     def middle(planes: Tensor, zoom: float) -> Tensor:
         margin = round(side * (zoom - 1) / 2)
@@ -110,25 +112,20 @@ def _posed(network: Network, pair: Pair, alignment: Alignment, zooms: tuple[floa
     views = (pair.photo, pair.known, alignment.inverse_depth), (pair.reference, pair.usable, pair.reference_depth)
     pictures, valid, depths = (torch.cat(list(map(middle, planes, zooms))) for planes in zip(*views, strict=True))
     lenses = alignment.lenses * torch.tensor(zooms)[:, None]
-    return replace(alignment, pose=network(pictures, (valid > 0.99).float(), depths, lenses))
+    pose = network(pictures, (valid > 0.99).float(), depths, lenses, pair.free_focal)
+    return replace(alignment, pose=whole_pose(pose))  # an ONNX file of format 1 gives six parts
 
 
 def _polish_3d(pair: Pair, start: Alignment, sides: Sequence[int], region: Tensor | None = None) -> Alignment:
-    """The pose, with what had only been assumed: the depth's plane and, unless it is known, the focal length."""
-
-    def changed(change: Tensor) -> Alignment:
-        zoom = (change[..., 9:, None] * pair.free_focal).exp()  # the principal points are at 0, and stay there
-        pose, tilt = start.pose + change[..., :6], start.tilt + change[..., 6:9]
-        return replace(start, pose=pose, tilt=tilt, lenses=start.lenses * zoom)
+    free = freedom(pair.free_focal)
 
     def warp_of(points: Tensor) -> Warp:
         depth = look(start.inverse_depth, points)[:, 0]
-        return lambda change: changed(change).reproject(points, depth)[0]
+        return lambda pose: reproject(pose * free, start.lenses, points, depth)[0]
 
     views = (pair.photo, pair.known), (pair.reference, pair.usable)
-    return changed(
-        polished(*views, torch.ones(1, 1, 1, 1) if region is None else region, warp_of, torch.zeros(1, 10), sides)
-    )
+    region = torch.ones(1, 1, 1, 1) if region is None else region
+    return replace(start, pose=polished(*views, region, warp_of, start.pose, sides))
 
 
 def _with_hole_depth(pair: Pair, alignment: Alignment) -> Alignment:
@@ -136,7 +133,7 @@ def _with_hole_depth(pair: Pair, alignment: Alignment) -> Alignment:
     depth, points = alignment.inverse_depth, grid(alignment.inverse_depth)
     trusted = erode(to_array(resized_mask(pair.known, *depth.shape[2:]))[..., 0] > 0, 1)
     for _ in range(_ROUNDS):
-        landing, scale = alignment.reproject(points, depth.flatten(1))
+        landing, scale = reproject(alignment.pose, alignment.lenses, points, depth.flatten(1))
         carried = look(pair.reference_depth, landing) * scale.clamp(0.2, 5)
         theirs = blur(to_array(carried.view_as(depth)), _DEPTH_BLUR)
         if pair.photo_depth is None or not trusted.any():

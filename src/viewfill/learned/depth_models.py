@@ -12,6 +12,7 @@ from torch import Tensor
 from viewfill.errors import InputError
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.filters import resize
+from viewfill.learned.extra import OFFLINE
 from viewfill.learned.stored import SHIPPED
 from viewfill.learned.tensors import has_fast_bfloat16, standardised, to_tensor
 from viewfill.learned.weights import Network, find_network, load_network
@@ -66,11 +67,12 @@ def run_pretrained(rgb: Array, name: str, device: str = "cpu") -> Array:
 
 @functools.lru_cache(maxsize=4)  # read-only, and slower to load than to run
 def _pretrained(auto_class: str, name: str, dtype: torch.dtype | None = None, device: str | None = None) -> Any:
-    keywords = {} if dtype is None else {"use_safetensors": True, "dtype": dtype}
+    keywords: dict[str, Any] = {} if dtype is None else {"use_safetensors": True, "dtype": dtype}
+    keywords |= {"trust_remote_code": False, "local_files_only": OFFLINE.is_set()}
     with _loading:
         transformers.logging.disable_progress_bar()
         try:
-            loaded = getattr(transformers, auto_class).from_pretrained(name, trust_remote_code=False, **keywords)
+            loaded = getattr(transformers, auto_class).from_pretrained(name, **keywords)
         except Exception as error:  # the hub client, the HTTP library and each model raise their own kinds
             cause = str(error).strip().partition("\n")[0][:120]
             raise InputError(

@@ -12,6 +12,7 @@ Warp: TypeAlias = Callable[[Tensor], Tensor]
 
 _NUDGE = 1e-3
 _DAMPING = 30.0
+_RELATIVE_DAMPING = 1e-6  # holds still what the matches hardly tell, such as the plane when the camera only turned
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def gauss_newton_step(slopes: Tensor, misses: Tensor, weights: Tensor, damping: 
     system = system + torch.nn.functional.pad(identity * damping, (0, 1))
     for pivot in range(count):  # Gauss-Jordan, as ONNX has no solver. A positive definite system needs no pivoting.
         row = system[:, pivot : pivot + 1] / system[:, pivot : pivot + 1, pivot : pivot + 1]
-        system = system - (system[:, :, pivot : pivot + 1] - identity[:, pivot : pivot + 1]) * row
+        system = torch.where(identity[:, pivot : pivot + 1] > 0, row, system - system[:, :, pivot : pivot + 1] * row)
     return system[:, :, count]
 
 
@@ -63,7 +64,8 @@ def fit(warp: Warp, start: Tensor, guess: Guess, weights: Tensor, tolerances: Se
         misses = guess.deviations(landing - guess.landing)
         robust = weights / (1 + misses.detach().square().sum(-1) / tolerance**2)
         per_axis = robust[..., None].expand_as(misses).flatten(1)
-        parameters = parameters + gauss_newton_step(
-            guess.deviations(slopes).flatten(2), misses.flatten(1), per_axis, _DAMPING
-        )
+        slopes = guess.deviations(slopes).flatten(2)
+        stiffest = (slopes.detach().square() * per_axis.detach()).sum(2).amax(0)
+        damping = _DAMPING + _RELATIVE_DAMPING * stiffest[:, None, None]
+        parameters = parameters + gauss_newton_step(slopes, misses.flatten(1), per_axis, damping)
     return parameters

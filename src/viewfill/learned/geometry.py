@@ -4,6 +4,8 @@ Points are (..., N, 2), from -1 to 1 across a picture's frame, so that nothing d
 (fx, fy, cx, cy) in the same units, and `lenses` stacks the photo's and the reference's.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,6 +13,7 @@ from torch.nn import functional
 from viewfill.imaging.projection import project
 
 PAPER_FOCAL = 750 / 512  # as a share of the long side
+POSE_SIZE = 10
 _BEHIND = 9.0  # where points behind the reference's camera land: far outside its frame
 
 
@@ -29,13 +32,26 @@ def grid(like: Tensor) -> Tensor:
 def reproject(pose: Tensor, lenses: Tensor, points: Tensor, inverse_depth: Tensor) -> tuple[Tensor, Tensor]:
     """Eq. 1: where the reference sees points of the photo, and their depth there over their depth here.
 
-    `pose` is (..., 6): the translation, then the angles about x, y and z, applied in that order.
+    `pose` is (..., POSE_SIZE). It starts with the paper's translation and angles about x, y and z, applied in that
+    order. Then comes what the paper assumes: a plane added to the inverse depth, which a relative depth model leaves
+    open, and the log of a factor on both focal lengths.
     """
-    rays = _rays(lenses[..., 0, :], points)
-    translation, angles = pose[..., :3, None].unbind(-2), pose[..., 3:, None]
-    x, y, scale = project(_rotation(angles), translation, rays[..., 0], rays[..., 1], inverse_depth)
-    landing = _points(lenses[..., 1, :], torch.stack([x, y], -1))
+    translation, angles, (across, down, offset) = (pose[..., k : k + 3, None].unbind(-2) for k in (0, 3, 6))
+    zoom = pose[..., 9:, None].exp()
+    x, y = (_rays(lenses[..., 0, :], points) / zoom).unbind(-1)
+    x, y, scale = project(_rotation(angles), translation, x, y, inverse_depth + across * x + down * y + offset)
+    landing = _points(lenses[..., 1, :], zoom * torch.stack([x, y], -1))
     return torch.where(scale[..., None] > 0.05, landing, _BEHIND), scale
+
+
+def whole_pose(start: Tensor) -> Tensor:
+    """A pose from its first parts, such as the paper's six."""
+    return functional.pad(start, (0, POSE_SIZE - start.shape[-1]))
+
+
+def freedom(free_focal: Tensor) -> Tensor:
+    """1 for each part of a pose that may change, from 1 for each pair (batch x 1) whose lenses are only assumed."""
+    return functional.pad(free_focal, (POSE_SIZE - 1, 0), value=1.0)
 
 
 def coarse_from_fine(motion: Tensor, photo_lens: Tensor, points: Tensor) -> Tensor:
@@ -71,8 +87,8 @@ def _points(lens: Tensor, rays: Tensor) -> Tensor:
     return rays * lens[..., None, :2] + lens[..., None, 2:]
 
 
-def _rotation(angles: Tensor) -> list[list[Tensor]]:
-    (cx, cy, cz), (sx, sy, sz) = angles.cos().unbind(-2), angles.sin().unbind(-2)
+def _rotation(angles: Sequence[Tensor]) -> list[list[Tensor]]:
+    (cx, cy, cz), (sx, sy, sz) = torch.stack(tuple(angles)).cos(), torch.stack(tuple(angles)).sin()
     return [
         [cz * cy, cz * sy * sx - sz * cx, cz * sy * cx + sz * sx],
         [sz * cy, sz * sy * sx + cz * cx, sz * sy * cx - cz * sx],

@@ -53,17 +53,16 @@ def fill(
 ) -> Filled:
     """`pair` saves estimating depth again, when one job is run in several ways."""
     modules, weights = modules or Modules(), folder_of(options)
-    report = options.progress or (lambda step, fraction: None)
-    report("estimating depth", 0.0)
+    options.report("estimating depth", 0.0)
     pair = pair or make_pair(photo, reference, hole, options)
-    report("aligning", 0.4)
+    options.report("aligning", 0.4)
     alignment = unaligned(pair)
     if modules.align_3d:
         alignment = align_3d(pair, weights, options.polish)
     if modules.align_2d:
         alignment = align_2d(pair, alignment, weights, options.polish)
 
-    report("refining", 0.8)
+    options.report("refining", 0.8)
     box = context_of(hole)
     aligned, valid = _aligned(alignment, photo, reference, box)
     valid &= not modules.rejection or _is_related(pair, alignment, weights, options.polish)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from viewfill.images import Picture, load_picture
 from viewfill.imaging.arrays import Mask, from_float, to_float, white
-from viewfill.imaging.filters import resize
+from viewfill.imaging.filters import resize, touched
 from viewfill.learned.depth import estimate_depth, is_map
 from viewfill.learned.geometry import lens
 from viewfill.learned.refinement import WORKING_SIDE, smoothly_filled
@@ -31,13 +31,17 @@ class Pair:
     photo_depth: Tensor | None  # inverse; None if only the reference's was given
     reference_depth: Tensor
     lenses: Tensor
-    free_focal: bool  # whether the lenses are only assumed
+    is_focal_known: bool
+
+    @property
+    def free_focal(self) -> Tensor:
+        return torch.tensor([[float(not self.is_focal_known)]])
 
 
 def make_pair(photo: Picture, reference: Picture, hole: Mask, options: Options) -> Pair:
     size, reference_size = photo.size_within(WORKING_SIDE), reference.size_within(WORKING_SIDE)
     # Any touch of the hole counts, so that none of its colour is averaged into a known pixel.
-    small_hole = resize(hole.astype(np.float32), size) > 0
+    small_hole = touched(hole, size)
     known = _opaque(photo, size) & ~small_hole
     blanked = smoothly_filled(to_float(photo.preview(size)), known)
 
@@ -53,7 +57,7 @@ def make_pair(photo: Picture, reference: Picture, hole: Mask, options: Options) 
         photo_depth=None if is_map(options.depth) else depth_of(load_picture(from_float(blanked, np.uint8))),
         reference_depth=depth_of(reference),
         lenses=lenses_of(photo, reference, options.focal),
-        free_focal=not (options.focal or photo.focal),
+        is_focal_known=bool(options.focal or photo.focal),
     )
 
 

@@ -1,17 +1,18 @@
 """The image refinement module: a seamless paste, then InpaintNet. Both are worked out small, then enlarged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from viewfill.images import to_rgb8
 from viewfill.imaging.arrays import Array, Mask, to_float
 from viewfill.imaging.boxes import Box, scaled, size_of
-from viewfill.imaging.filters import blur, cauchy, resize
+from viewfill.imaging.filters import blur, cauchy, mean_square, resize, touched
 from viewfill.imaging.membrane import membrane
-from viewfill.learned.latent import STRIDE, latent_shape
 
 WORKING_SIDE = 512
+STRIDE = 16  # InpaintNet takes pictures whose sides are multiples of this
+LATENT_CHANNELS = 16
 _OTHER_CONTENT = 0.6  # a larger difference at the rim is not one of light
 _SHADE_GRIP = 0.95  # how closely the shade follows the rim
 _MARGIN = 1 / 12  # of the long side
@@ -30,16 +31,16 @@ def trust_of(hole: Mask, seen: Mask, confidence: float) -> Array:
 def pasted(photo: Array, aligned: Array, hole: Mask, valid: Mask, seamless: bool) -> tuple[Array, Array]:
     """Eq. 5 on float pictures, with a smooth guess where nothing is `valid`; and how far to trust each pixel."""
     size, small = size_of(hole), _working_size(hole)
-    shared = _wholly(valid & ~hole, small)
+    shared = ~touched(hole | ~valid, small)
     difference = resize(photo - aligned, small)
-    agreement = cauchy(blur((difference**2).mean(2) * shared, 1), _OTHER_CONTENT)
+    agreement = cauchy(blur(mean_square(difference) * shared, 1), _OTHER_CONTENT)
     if seamless:
         aligned = aligned + resize(membrane(difference, shared * agreement * _SHADE_GRIP), size)
     filled, unseen = np.where(hole[..., None], aligned, photo), hole & ~valid
     if unseen.any():
-        filled[unseen] = resize(smoothly_filled(resize(filled, small), _wholly(~unseen, small)), size)[unseen]
-    misfit = (difference - blur(difference * shared[..., None], 4)) ** 2
-    expected = resize(membrane(cauchy(blur(misfit.mean(2) * shared, 2), 0.05)[..., None], shared * 0.3)[..., 0], size)
+        filled[unseen] = resize(smoothly_filled(resize(filled, small), ~touched(unseen, small)), size)[unseen]
+    misfit = mean_square(difference - blur(difference * shared[..., None], 4))
+    expected = resize(membrane(cauchy(blur(misfit * shared, 2), 0.05)[..., None], shared * 0.3)[..., 0], size)
     return filled, np.where(hole, expected * valid, 1).astype(np.float32)
 
 
@@ -58,13 +59,14 @@ def refined(network: Callable[..., Array], filled: Array, hole: Mask, trust: Arr
     return filled + change * hole[..., None]
 
 
+def latent_shape(pictures: Sequence[int]) -> tuple[int, int, int, int]:
+    count, _, rows, columns = pictures
+    return count, LATENT_CHANNELS, rows // STRIDE, columns // STRIDE
+
+
 def smoothly_filled(values: Array, known: Mask) -> Array:
     return np.where(known[..., None], values, membrane(values, known))
 
 
 def _working_size(mask: Mask) -> tuple[int, int]:
     return scaled(size_of(mask), min(WORKING_SIDE / np.sqrt(mask.size), 1))
-
-
-def _wholly(mask: Mask, size: tuple[int, int]) -> Mask:
-    return resize((~mask).astype(np.float32), size) == 0

@@ -1,6 +1,5 @@
 """Weights files: safetensors or ONNX, each with its format version and its network's settings. Nothing is unpickled."""
 
-import functools
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from torch import Tensor
 from viewfill.errors import InputError
 from viewfill.imaging.arrays import Array
 from viewfill.learned.networks import DepthHead, InpaintNet, Pose2DNet, Pose3DNet
-from viewfill.learned.stored import FORMAT, OnnxNetwork, settings_in
+from viewfill.learned.stored import FORMAT, OnnxNetwork, loaded, settings_in
 from viewfill.runtime.outputs import write_file
 
 NETWORKS: dict[str, Any] = {"depth": DepthHead, "pose3d": Pose3DNet, "pose2d": Pose2DNet, "inpaint": InpaintNet}
@@ -27,6 +26,10 @@ class Network:
     run: Callable[..., Tensor]
     settings: dict[str, Any]
     parameters: int
+
+    @property
+    def input_side(self) -> int:
+        return self.settings["side"] << self.settings.get("doublings", 0)
 
     def __call__(self, *inputs: Tensor) -> Tensor:
         with torch.no_grad():
@@ -44,7 +47,7 @@ def load_network(name: str, folder: Path) -> Network:
     path = find_network(name, folder)
     if path is None:
         raise InputError(f"{folder}: it holds no {name}.safetensors or {name}.onnx. `viewfill train` writes them.")
-    return _load(path.absolute(), path.stat().st_mtime_ns)
+    return loaded(_read, path)
 
 
 def load_trained(name: str, folder: Path) -> Any:
@@ -80,8 +83,8 @@ def count_parameters(module: torch.nn.Module) -> int:
     return sum(parameter.numel() for parameter in module.parameters())
 
 
-def load_onnx(content: bytes, path: Path) -> Network:
-    network = OnnxNetwork(content, path)
+def load_onnx(path: Path, content: bytes | None = None) -> Network:
+    network = OnnxNetwork(path, content)
 
     def run(*inputs: Tensor) -> Tensor:
         return torch.from_numpy(network(*(value.numpy() for value in inputs)))
@@ -89,16 +92,8 @@ def load_onnx(content: bytes, path: Path) -> Network:
     return Network(run, network.settings, network.parameters)
 
 
-@functools.lru_cache(maxsize=8)  # read-only; the time in the key notices a file that was trained again
-def _load(path: Path, modified: int) -> Network:
-    try:
-        if path.suffix == ".onnx":
-            return load_onnx(path.read_bytes(), path)
-        module = load_module(path)
-        return Network(module, module.settings, count_parameters(module))
-    except InputError:
-        raise
-    except Exception as error:  # neither library has a base class for its errors
-        raise InputError(
-            f"{path}: this is damaged, or is not the {path.stem} network. Copy or train it again."
-        ) from error
+def _read(path: Path) -> Network:
+    if path.suffix == ".onnx":
+        return load_onnx(path)
+    module = load_module(path)
+    return Network(module, module.settings, count_parameters(module))

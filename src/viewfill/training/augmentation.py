@@ -69,11 +69,18 @@ def exposed(pictures: Tensor, strength: float = 1) -> Tensor:
 
 
 def moved_holes(holes: Tensor, side: int) -> Tensor:
-    """Each hole mirrored or not, and shifted by up to a quarter of the picture."""
+    """Each hole given to the next picture, mirrored or not, and shifted by up to a quarter of the picture."""
     mirror = mirrors(holes)
     shift = torch.rand_like(mirror.expand(-1, 1, 2)) - 0.5
     crops = Crops(functional.pad(mirror, (0, 1), value=1.0), shift, 0 * mirror[..., 0])
-    return (crops.of(holes.float(), side) > 0.5).float()
+    return (crops.of(holes.float().roll(1, 0), side) > 0.5).float()
+
+
+def windows(batch: Tensor, side: int) -> Tensor:
+    """One random window of all the pictures, mirrored or not, with no resampling."""
+    corner = torch.randint(batch.shape[2] - side + 1, (2, 1), device=batch.device)
+    rows, columns = corner + torch.arange(side, device=batch.device)
+    return batch[:, :, rows][..., torch.where(mirrors(batch)[0, 0] > 0, columns, columns.flip(0))]
 
 
 def spread(values: Tensor, weight: Tensor) -> Tensor:

@@ -12,18 +12,21 @@ from viewfill.runtime.outputs import write_file
 FORMAT = "1"
 
 
-def save_checkpoint(path: Path, trained: nn.Module, optimiser: torch.optim.Optimizer, step: int, recipe: str) -> None:
+def save_checkpoint(
+    path: Path, trained: nn.Module, optimiser: torch.optim.Optimizer, step: int, fraction: float, recipe: str
+) -> None:
     tensors = {f"module/{name}": tensor for name, tensor in trained.state_dict().items()}
     for number, state in optimiser.state_dict()["state"].items():
         tensors |= {f"optimiser/{number}/{name}": tensor for name, tensor in state.items()}
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    write_file(path, safetensors.torch.save(tensors, {"viewfill_format": FORMAT, "step": str(step), "recipe": recipe}))
+    facts = {"viewfill_format": FORMAT, "step": str(step), "fraction": str(fraction), "recipe": recipe}
+    write_file(path, safetensors.torch.save(tensors, facts))
 
 
-def resume(path: Path, trained: nn.Module, optimiser: torch.optim.Optimizer, recipe: str) -> int:
-    """Load the checkpoint, if there is one, and return the number of steps already taken."""
+def resume(path: Path, trained: nn.Module, optimiser: torch.optim.Optimizer, recipe: str) -> tuple[int, float]:
+    """Load the checkpoint, if there is one, and return the steps taken and the share of the stage that they were."""
     if not path.exists():
-        return 0
+        return 0, 0
     try:
         with safetensors.safe_open(path, "pt") as file:
             facts = file.metadata() or {}
@@ -42,4 +45,4 @@ def resume(path: Path, trained: nn.Module, optimiser: torch.optim.Optimizer, rec
                 state.setdefault(int(number), {})[name] = tensor
     trained.load_state_dict(module)
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    return int(facts["step"])
+    return int(facts["step"]), float(facts.get("fraction", 0))

@@ -32,7 +32,7 @@ def depth_stage(run: Run) -> Stage:
     config = load_backbone(name, run.device).config
     rows = schedule.side // config.patch_size
     head = DepthHead(backbone=name, side=schedule.side, channels=config.hidden_size, rows=rows, width=schedule.width)
-    return Stage(head, _Objective(head), items, _Examples(Views(run, schedule.side)), name)
+    return Stage(head, _Objective(head), items, _Examples(Views(schedule.side)), name)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Examples:
         truth, is_exact = self.views.truth(sample, view), sample.focal is not None
         return {
             "photo": self.views.picture(sample, "photo"),
-            "hole": self.views.hole(sample, rng) & (rng.random() < 0.3),
+            "hole": self.views.hole(sample, rng),
             "depth": truth[..., :1],
             "weight": np.ones_like(truth[..., 3:]) if is_exact else truth[..., 3:],
             "is_exact": np.array(is_exact, np.float32),
@@ -61,7 +61,7 @@ class _Objective(nn.Module):
         crops = Crops.random(mirrors(batch["photo"]), tightest=0.65, roll=0.03, stretch=0.12)
         photo = exposed(recoloured(crops.of(levels(batch["photo"]), side))[0], 1.5)
         # In use, the photo's hole has been smoothed over.
-        hole = moved_holes(batch["hole"], side)
+        hole = moved_holes(batch["hole"], side) * (torch.rand_like(photo[:, :1, :1, :1]) < 0.3)
         photo, weight = spread(photo, 1 - hole), batch["weight"].float()
         total, weight = crops.of(torch.cat([batch["depth"] * weight, weight], 1), fine).split(1, 1)
         truth, is_exact = total / (weight + 1e-6), batch["is_exact"][:, None, None, None]

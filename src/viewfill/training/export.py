@@ -14,8 +14,8 @@ from torch import Tensor
 from viewfill.datasets.rooms import render_scene
 from viewfill.imaging.filters import resize
 from viewfill.learned.geometry import lens
-from viewfill.learned.latent import STRIDE
 from viewfill.learned.networks.inpaint import sample_latent
+from viewfill.learned.refinement import STRIDE
 from viewfill.learned.tensors import to_tensor
 from viewfill.learned.weights import load_module, load_onnx, metadata
 from viewfill.runtime.outputs import write_file
@@ -42,7 +42,7 @@ def export_onnx(weights: Path) -> Path:
     content = model.SerializeToString()
 
     inputs = _example(weights.stem, module, 1)
-    difference = (load_onnx(content, target)(*inputs) - module(*inputs)).abs().max().item()
+    difference = (load_onnx(target, content)(*inputs) - module(*inputs)).abs().max().item()
     if not difference < _TOLERANCE:
         raise RuntimeError(f"{target}: not written, as ONNX Runtime differs from torch by {difference:.2g}.")
     write_file(target, content)
@@ -54,13 +54,13 @@ def _example(name: str, module: Any, seed: int) -> tuple[Tensor, ...]:
     settings, generator = module.settings, torch.Generator().manual_seed(seed)
     if name == "depth":
         return (torch.randn(1, 4, settings["channels"], settings["rows"], settings["rows"], generator=generator),)
-    side = settings.get("side", STRIDE * (5 + seed))
+    side = STRIDE * (5 + seed) if name == "inpaint" else settings["side"] << settings["doublings"]
     room = render_scene(side, np.random.default_rng(seed))
     pictures = torch.cat([to_tensor(picture) for picture in room.pictures[:2]]).contiguous()
     valid, lenses = torch.ones(2, 1, side, side), lens((1, 1), room.focal).repeat(1, 2, 1)
     if name == "pose3d":
         depth = to_tensor(resize(room.truths[0].inverse_depth, (side, side)))
-        return pictures, valid, depth.repeat(2, 1, 1, 1), lenses
+        return pictures, valid, depth.repeat(2, 1, 1, 1), lenses, torch.ones(1, 1)
     if name == "pose2d":
         return pictures, valid, valid[:1].clone(), lenses[:, 0]
     return pictures[:1], valid[:1], valid[1:] / 2, sample_latent(pictures[:1], generator)

@@ -19,9 +19,10 @@ from viewfill.learned.networks.inpaint import sample_latent
 from viewfill.learned.refinement import trust_of
 from viewfill.learned.weights import load_trained
 from viewfill.options import Options
-from viewfill.training.augmentation import levels, recoloured
+from viewfill.training.augmentation import levels, recoloured, windows
 from viewfill.training.losses import weighted_mean
 from viewfill.training.perceptual import PerceptualLoss
+from viewfill.training.presets import Preset
 from viewfill.training.stage import Batch, Cache, Run, Stage, Verdict
 
 
@@ -30,7 +31,7 @@ def inpaint_stage(run: Run) -> Stage:
     for earlier in ("pose3d", "pose2d") if preset.fills == "3dfill" else ():
         load_trained(earlier, run.folder)  # to fail now if it is missing
     network, critic = InpaintNet(width=preset.inpaint.width), PatchGAN(preset.inpaint.width)
-    objective = _Objective(network, critic, PerceptualLoss(preset.trunk, preset.texture), preset.lambdas)
+    objective = _Objective(network, critic, preset)
     # Real pairs first, as rendered ones show none of a camera's faults.
     shuffled = [run.pairs[place] for place in np.random.default_rng(0).permutation(len(run.pairs))]
     pairs = sorted(shuffled, key=lambda pair: pair[0].focal is not None)[: preset.most_fills]
@@ -56,16 +57,17 @@ class _Fills:
     cache: Cache
 
     def __call__(self, item: tuple[Sample, str, str], rng: np.random.Generator) -> dict[str, Array]:
-        """A window on a random pixel of the hole, mirrored at random."""
+        """The surroundings of a random pixel of the hole, with room to move a window about."""
         sample, view, size = item
-        stored, side = self.cache.get(sample, f"{view}-{size}", lambda: self._fill(*item)), self.run.preset.inpaint.side
+        stored = self.cache.get(sample, f"{view}-{size}", lambda: self._fill(*item))
+        side = 3 * self.run.preset.inpaint.side // 2
         shortfall = [(0, max(side - length, 0)) for length in stored["hole"].shape]
         planes = {name: np.pad(np.atleast_3d(plane), [*shortfall, (0, 0)], "reflect") for name, plane in stored.items()}
         shape = planes["hole"].shape[:2]
         centre = np.unravel_index(rng.choice(np.flatnonzero(planes["hole"])), shape)
         top, left = np.clip(np.subtract(centre, side // 2), 0, np.subtract(shape, side))
-        mirror = rng.choice([1, -1])
-        return {name: plane[top : top + side, left : left + side][:, ::mirror] for name, plane in planes.items()}
+        whole = np.dstack([planes["filled"], planes["truth"], planes["hole"] * np.uint8(255), planes["trust"]])
+        return {"planes": whole[top : top + side, left : left + side]}
 
     def _fill(self, sample: Sample, view: str, size: str) -> dict[str, Array]:
         truth, reference, hole, preset = sample.picture(), sample.picture(view), sample.hole(size), self.run.preset
@@ -84,15 +86,14 @@ class _Fills:
 
 
 class _Objective(nn.Module):
-    def __init__(
-        self, network: InpaintNet, critic: PatchGAN, perceptual: PerceptualLoss, lambdas: tuple[float, ...]
-    ) -> None:
+    def __init__(self, network: InpaintNet, critic: PatchGAN, preset: Preset) -> None:
         super().__init__()
-        self.network, self.critic, self.perceptual, self.lambdas = network, critic, perceptual, lambdas
+        self.network, self.critic, self.perceptual = network, critic, PerceptualLoss(preset.trunk, preset.texture)
+        self.lambdas, self.side = preset.lambdas, preset.inpaint.side
 
     def forward(self, batch: Batch) -> Verdict:
-        filled, truth = recoloured(levels(batch["filled"]), levels(batch["truth"]), chance=0.5)
-        hole, trust = batch["hole"].float(), levels(batch["trust"])
+        filled, truth, hole, trust = levels(windows(batch["planes"], self.side)).split([3, 3, 1, 1], 1)
+        filled, truth = recoloured(filled, truth, chance=0.5)
         generated = filled + hole * (self.network(filled, hole, trust, sample_latent(filled)) - filled)
         patches = functional.avg_pool2d(hole, 8)  # outside the hole, the critic could only guess
 

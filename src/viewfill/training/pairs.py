@@ -19,7 +19,7 @@ class Pairs:
     """Loads a pair as it is. Its depth maps are named by their places in `pictures`."""
 
     def __init__(self, run: Run, side: int) -> None:
-        self._views = Views(run, round(1.25 * side))
+        self._views = Views(round(1.25 * side))
         self.pictures = [(sample, view) for sample in run.samples for view in ("photo", *sample.views)]
         self._places = {picture: place for place, picture in enumerate(self.pictures)}
 

@@ -16,13 +16,13 @@ from viewfill.training.views import estimated_depths
 
 def pose3d_stage(run: Run) -> Stage:
     schedule = run.preset.pose3d
-    network = Pose3DNet(side=schedule.side, width=schedule.width)
+    network = Pose3DNet(side=schedule.side, width=schedule.width, doublings=run.preset.doublings)
     return _stage(run, network, _Objective3D(network, run.preset.supervision))
 
 
 def pose2d_stage(run: Run) -> Stage:
     schedule, first = run.preset.pose2d, load_trained("pose3d", run.folder)
-    network = Pose2DNet(side=first.settings["side"], width=schedule.width)
+    network = Pose2DNet(side=first.settings["side"], width=schedule.width, doublings=run.preset.doublings)
     if first.settings["width"] == schedule.width:
         network.near.load_state_dict(first.near.state_dict())
     return _stage(run, network, _Objective2D(network, first, run.preset.supervision))
@@ -67,7 +67,8 @@ class _Objective2D(nn.Module):
             coarse, valid = warped(both, torch.ones_like(hole), _landing(batch, pose), photo)
         (coarse_seen, coarse), surround = coarse.chunk(2, 1), surround_of(hole)
         pictures = torch.cat([batch["photo_seen"], coarse_seen])
-        estimate = self.network.estimate(pictures, torch.cat([1 - hole, valid]), surround, lenses[:, 0], passes=1)
+        masks, still = torch.cat([1 - hole, valid]), torch.zeros_like(lenses[:, 0])
+        estimate = self.network.estimate(pictures, masks, surround, lenses[:, 0], still, passes=1)
         fine, valid = warped(coarse, valid, coarse_from_fine(estimate.pose, lenses[:, 0], grid(photo)), photo)
         losses = {"eq4": photometric_loss(fine, photo, valid, surround)}
         if self.supervision:
@@ -77,12 +78,13 @@ class _Objective2D(nn.Module):
         return Verdict(losses, [photo * (1 - hole), coarse, fine * valid, photo])
 
 
-def _inputs(batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _inputs(batch: Batch) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     return (
         torch.cat([batch["photo_seen"], batch["reference_seen"]]),
         torch.cat([1 - batch["hole"], torch.ones_like(batch["hole"])]),
         torch.cat([batch["photo_depth"], batch["reference_depth"]]),
         batch["lenses"],
+        torch.ones_like(batch["lenses"][:, 0, :1]),
     )
 
 

@@ -36,6 +36,7 @@ class Preset:
     polish: bool  # whether those alignments are polished
     fills: Fills = "3dfill"  # the method whose fills InpaintNet learns to refine
     backbone: str = "facebook/dinov2-small"
+    doublings: int = 1  # in use, the pose networks go on to match at twice their side, so many times
 
 
 PRESETS: dict[PresetName, Preset] = {
@@ -53,6 +54,7 @@ PRESETS: dict[PresetName, Preset] = {
         trunk="timm/vgg19.tv_in1k",
         most_fills=None,
         polish=False,
+        doublings=0,
     ),
     "cpu": Preset(
         depth=Schedule(epochs=14, batch=16, rate=3e-3, width=40, side=224),

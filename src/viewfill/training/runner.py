@@ -1,6 +1,7 @@
 """A whole training run: the stages in order, each leaving its weights in the run's folder."""
 
 import os
+import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -35,6 +36,7 @@ def train(
     onnx: bool = False,
 ) -> list[Path]:
     """Train, or carry on from the checkpoints in `folder`. Returns the weights files that this process wrote."""
+    started = time.monotonic()
     if is_map(depth):
         raise InputError(f"{depth}: one depth map cannot serve a whole data set. Name a depth model.")
     samples = [sample for dataset in datasets for sample in read_samples(dataset, "train")]
@@ -43,12 +45,16 @@ def train(
     make_folder(folder / "checkpoints")
     accelerator, written = _accelerator(), []
     run = Run(folder, samples, preset, depth, str(torch.empty(0, device=accelerator.device).device), pace.workers)
-    for name in STAGES:
-        if name not in stages or (name == "depth" and not is_own(depth)):
-            continue
+    if pace.seconds and (pace.steps or accelerator.num_processes > 1):
+        raise InputError("--seconds cannot go with --steps, nor with several processes. Leave one out.")
+    names = [name for name in STAGES if name in stages and (name != "depth" or is_own(depth))]
+    epochs = [getattr(preset, name).epochs for name in names]
+    for place, name in enumerate(names):
+        now, share = time.monotonic(), epochs[place] / sum(epochs[place:])  # of the time that is left
+        deadline = pace.seconds and now + share * (started + pace.seconds - now)
         torch.manual_seed(pace.seed)
         stage = _BUILDERS[name](run)
-        train_stage(name, stage, run, pace, accelerator)
+        train_stage(name, stage, run, pace, accelerator, deadline)
         if accelerator.is_main_process:
             written.append(folder / f"{name}.safetensors")
             save_module(stage.network, written[-1])
@@ -63,6 +69,5 @@ def _accelerator() -> Accelerator:
     """On the GPU if there is one, and in bfloat16 where that is quick, unless `accelerate launch` says otherwise."""
     has_gpu = torch.cuda.is_available()
     is_quick = has_fast_bfloat16("cuda" if has_gpu else "cpu")
-    torch.backends.cudnn.benchmark = True  # a stage's batches all have one shape
     precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "bf16" if is_quick else "no")
     return Accelerator(cpu=not has_gpu, mixed_precision=precision)

@@ -1,4 +1,4 @@
-"""The samples as the depth and pose stages read them: decoded once at one size, and with estimated depth."""
+"""The samples as the depth and pose stages read them: at one size, and with estimated depth."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,28 +23,21 @@ _DEPTH_SIDE = 96
 _PRETRAINED_SIDE = 512
 
 
+@dataclass(frozen=True)
 class Views:
-    def __init__(self, run: Run, side: int) -> None:
-        self._cache, self._size = run.cache("decoded", side), (side, side)
+    side: int
 
     def picture(self, sample: Sample, view: str) -> Array:
-        return self._cache.get(sample, view, lambda: {"picture": resize(sample.picture(view), self._size)})["picture"]
+        return resize(sample.picture(view), (self.side, self.side))
 
     def hole(self, sample: Sample, rng: np.random.Generator) -> Mask:
-        def compute() -> dict[str, Array]:
-            return {size: resize(sample.hole(size), (TRUTH_SIDE, TRUTH_SIDE)) for size in HOLE_AREAS}
-
-        return self._cache.get(sample, "holes", compute)[rng.choice(list(HOLE_AREAS))]
+        return resize(sample.hole(rng.choice(list(HOLE_AREAS))), (TRUTH_SIDE, TRUTH_SIDE))
 
     def truth(self, sample: Sample, view: str) -> Array:
         """Inverse depth, landing and weight as four channels, which are zero if the pair has no truth."""
-
-        def compute() -> dict[str, Array]:
-            if (truth := sample.truth(view)) is None:
-                return {"truth": np.zeros((TRUTH_SIDE, TRUTH_SIDE, 4), np.float16)}
-            return {"truth": np.dstack([truth.inverse_depth, truth.landing, truth.weight]).astype(np.float16)}
-
-        return self._cache.get(sample, f"{view}-truth", compute)["truth"]
+        if (truth := sample.truth(view)) is None:
+            return np.zeros((TRUTH_SIDE, TRUTH_SIDE, 4), np.float16)
+        return np.dstack([truth.inverse_depth, truth.landing, truth.weight]).astype(np.float16)
 
 
 @dataclass(frozen=True)
@@ -61,7 +54,7 @@ def estimated_depths(run: Run, items: Sequence[tuple[Sample, str]]) -> Tensor:
     @torch.no_grad()
     def compute() -> dict[str, Array]:
         head = load_module(find_head(run.folder)).to(run.device) if is_own(run.depth) else None
-        views, maps = Views(run, head.settings["side"] if head else _PRETRAINED_SIDE), []
+        views, maps = Views(head.settings["side"] if head else _PRETRAINED_SIDE), []
         for batch in in_order(items, _Pictures(views), run.preset.depth.batch, run.workers):
             if head:
                 depths = head(backbone_tokens(levels(batch["picture"].to(run.device)), head.settings["backbone"]))

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from viewfill.learned.latent import CHANNELS, latent_shape
 from viewfill.learned.networks.layers import Residual, halving, silent
+from viewfill.learned.refinement import LATENT_CHANNELS, latent_shape
 
 _SOFTENINGS = 4
 
@@ -25,7 +25,7 @@ class InpaintNet(nn.Module):
                 *(nn.Sequential(halving(a, b), Residual(b, 1 + (b > 2 * width))) for a, b in pairwise(widths)),
             ]
         )
-        self.generator = nn.ModuleList(_Modulated(a, b) for a, b in pairwise([CHANNELS, *widths[::-1]]))
+        self.generator = nn.ModuleList(_Modulated(a, b) for a, b in pairwise([LATENT_CHANNELS, *widths[::-1]]))
         self.finish = silent(width, 3 + _SOFTENINGS)
 
     def forward(self, filled: Tensor, hole: Tensor, trust: Tensor, latent: Tensor) -> Tensor:
