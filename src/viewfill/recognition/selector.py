@@ -149,4 +149,5 @@ def _stands_before(pieces: Sequence[Thing], known: Thing, box: Box) -> bool:
     if len(pieces) < 2:
         return False
     thing, post = pieces
-    return thing.area < known.area / 2 and np.count_nonzero(post.seen_in(box) & known.seen_in(box)) < 0.8 * post.area
+    shared = int(np.count_nonzero(post.seen_in(box) & known.seen_in(box)))
+    return thing.area < known.area / 2 and shared < 0.8 * post.area

@@ -56,7 +56,7 @@ class View(NamedTuple):
         return self.embedding.readings(box and box.within(self.window), points)
 
     def detected(self, detection: Detection) -> Thing:
-        """The living are outlined generously: taking in some background costs little, and leaving a sleeve costs much."""
+        """The living are outlined generously: some background costs little, and a hand left behind costs much."""
         box = detection.box.grown(_BOX_ERROR * max(detection.box.size)) & self.window
         return self.thing_in(box, floor=_GENEROUS if detection.kind in ("person", "animal") else _TIGHT).named(
             detection
