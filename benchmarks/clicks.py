@@ -20,6 +20,8 @@ from viewfill.imaging.boxes import Box, fitted, scaled, size_of
 from viewfill.imaging.filters import distance_to, resize
 from viewfill.options import Options
 from viewfill.pipeline.holes import find_hole, grow
+from viewfill.pipeline.selection import select
+from viewfill.recognition import Models, fetch_models
 
 
 def read(path):
@@ -60,13 +62,13 @@ def strangers(folder):
             yield case["name"], blended(read(folder / case["truth"]), layer[..., 2::-1], alpha), alpha > 0.5
 
 
-def measure(name, photo, person, random):
+def measure(name, photo, person, random, models):
     """Cover and area, as selected and as grown, for a click at least half as deep in the body as can be."""
     depth = distance_to(~np.pad(person, 1))[1:-1, 1:-1]
     y, x = random.choice(np.argwhere(depth >= depth.max() / 2))
-    options = Options(click=[(x, y)])
+    picture, options = load_picture(photo), Options(click=[(x, y)])
     try:
-        hole = find_hole(load_picture(photo), None, options)
+        hole = find_hole(picture, None, options, select(picture, options, models))
     except InputError as error:
         print(f"{name}: {error}")
         hole = np.zeros_like(person)
@@ -81,12 +83,14 @@ def main():
     source.add_argument("--cases", type=Path)
     parser.add_argument("--scenes", type=Path)
     parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--float32", action="store_true", help="to compare with the int8 networks")
     chosen = parser.parse_args()
     cases = strangers(chosen.cases) if chosen.cases else in_place(chosen.people)
     cases = pasted(cases, chosen.scenes) if chosen.scenes else cases
 
+    models = Models(fetch_models(), exact=chosen.float32)
     random, started = np.random.default_rng(0), time.process_time()
-    figures = np.array([measure(*case, random) for case in itertools.islice(cases, 0, None, chosen.every)])
+    figures = np.array([measure(*case, random, models) for case in itertools.islice(cases, 0, None, chosen.every)])
     for title, (cover, area) in zip(("as selected", "as grown"), figures.transpose(1, 2, 0), strict=True):
         good = np.count_nonzero((cover >= 0.97) & (area <= 1.4))
         print(f"{title}: {good} of {len(cover)} good; median cover {np.median(cover):.1%}, area {np.median(area):.2f}")
