@@ -175,7 +175,7 @@ def test_clean_removes_what_is_passing_but_not_what_is_kept():
         lambda: viewfill.fill(None, HOLE),
         lambda: viewfill.fill(scene(), HOLE, [None]),
         lambda: viewfill.clean(scene(), []),
-        lambda: viewfill.clean(scene(), [scene()], box=(1, 1, 2, 2)),
+        lambda: viewfill.clean(scene(), [scene()], keep=(999, 1)),
         lambda: viewfill.extend(scene()),
         lambda: viewfill.extend(scene(), left=-1),
         lambda: viewfill.extend(scene(), left=20000, top=20000),

@@ -8,18 +8,21 @@ import importlib
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from viewfill import recognition
 from viewfill.errors import InputError, SynthesisLimitError
 from viewfill.images import Picture, PictureSource, Reference, load_mask, load_picture
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.options import Options, check_size, read_margin, read_size, read_switch
+from viewfill.options import Options, Point, check_size, read_keep, read_margin, read_size, read_switch
 from viewfill.pipeline import holes
-from viewfill.pipeline.outcome import KEPT, Outcome
+from viewfill.pipeline.outcome import KEPT, Outcome, Thing, with_kinds
+from viewfill.pipeline.recogniser import Recogniser
 from viewfill.pipeline.references import avoided_in_photo, load_references
+from viewfill.pipeline.selection import select
 from viewfill.report import percent
 from viewfill.result import Result
 
@@ -29,6 +32,17 @@ if TYPE_CHECKING:
 _FEW_PICTURES = 4  # up to so many will all be needed whole; of more, most are only previewed
 
 
+@dataclass(frozen=True)
+class _Job:
+    name: str
+    scene: "Scene"
+    options: Options
+    recogniser: Recogniser
+    started: float
+    selected: Sequence[recognition.Thing] = ()  # by click and by kind
+    things: tuple[Thing, ...] = ()  # that clean found
+
+
 def fill(
     image: PictureSource, mask: PictureSource | None = None, references: Iterable[PictureSource] = (), **options: Any
 ) -> Result:
@@ -36,8 +50,8 @@ def fill(
 
     Args:
         image: A path, a PIL image or an array (HxW or HxWx{1,2,3,4}, RGB order; uint8, uint16, or float from 0 to 1).
-        mask: The hole, in any of those forms or as a bool array. With no mask, `box` or `mask_color`, the photo's
-            transparent pixels are the hole.
+        mask: The hole, in any of those forms or as a bool array. With no mask, `box`, `click`, `kind` or
+            `mask_color`, the photo's transparent pixels are the hole.
         references: Other pictures or MP4 or MOV clips of the same scene.
         **options: See `viewfill.options.Options`.
 
@@ -46,32 +60,44 @@ def fill(
         SynthesisLimitError: More than `max_synthesised` percent of the hole would be invented.
     """
     started = time.perf_counter()
-    chosen = Options.from_keywords(options)
+    chosen = Options.from_keywords(options).refuse_ignored("fill")
     photo, views = _load(image, references, chosen)
-    hole = holes.find_hole(photo, mask, chosen)
-    return _remove(_scene(photo, views), hole, mask, chosen, started)
+    recogniser, selected = Recogniser.for_fill(chosen, len(views)), select(photo, chosen)
+    hole = holes.find_hole(photo, mask, chosen, selected)
+    return _remove(_Job("fill", _scene(photo, views), chosen, recogniser, started, selected), hole, mask)
 
 
 def clean(
-    image: PictureSource, references: Iterable[PictureSource], keep: PictureSource | None = None, **options: Any
+    image: PictureSource,
+    references: Iterable[PictureSource],
+    keep: Any = None,
+    mask: PictureSource | None = None,
+    **options: Any,
 ) -> Result:
-    """Remove whatever the references show to be passing, except under the mask `keep`. The rest is as in `fill`."""
+    """Remove whatever the references show to be passing, each thing whole and with its shadow.
+
+    Args:
+        keep: What must stay: a mask, a point (x, y) on a thing, or a list of these.
+        mask: What must go as well, as must what `box`, `click` and `kind` select. The rest is as in `fill`.
+    """
     started = time.perf_counter()
-    chosen = Options.from_keywords(options).refuse_hole("clean")
+    chosen = Options.from_keywords(options).refuse_ignored("clean")
     photo, views = _load(image, references, chosen)
     if not views:
         raise InputError(f"{photo.name}: clean needs another photo of the scene, to see what is passing.")
-    kept = None if keep is None else load_mask(keep, photo.size, chosen.hole, "keep")
-    scene, chosen = _scene(photo, views), _with_focal(chosen, photo)
+    points, kept = _kept(photo, keep, chosen)
+    recogniser, selected = Recogniser.for_job(chosen, "detect", "outline"), select(photo, chosen)
+    given = holes.find_hole(photo, mask, chosen, selected) if holes.is_pointed_at(mask, chosen) else None
+    scene = _scene(photo, views)
 
-    from viewfill.gather.strangers import is_a_crowd
     from viewfill.pipeline import finding
 
-    passing = finding.passers_by(scene, kept, chosen)
-    chosen = replace(chosen, crowded=chosen.crowded or is_a_crowd(passing))
-    if chosen.grow:  # what is found has its margin already, so there is no growth by default
-        passing = holes.grow(passing, chosen.grow) & (True if kept is None else ~kept)
-    return _fill("clean", scene, passing, avoided_in_photo(photo, chosen), chosen, started)
+    found = finding.passers_by(scene, kept, chosen, points, given, recogniser)
+    hole = holes.grow(found.mask, chosen.grow or 0)  # what is found has its margin already
+    if given is not None:
+        hole = hole | holes.grow(given, chosen.growth(photo.size))
+    job = _Job("clean", scene, chosen, recogniser, started, selected, found.things)
+    return _fill(job, hole if kept is None else hole & ~kept, avoided_in_photo(photo, chosen))
 
 
 def extend(
@@ -85,7 +111,7 @@ def extend(
 ) -> Result:
     """Add so many pixels on each side: from the references where they reach, else from the photo itself."""
     started = time.perf_counter()
-    chosen = Options.from_keywords(options).refuse_hole("extend")
+    chosen = Options.from_keywords(options).refuse_ignored("extend")
     left, right, top, bottom = map(read_margin, ("left", "right", "top", "bottom"), (left, right, top, bottom))
     if not left + right + top + bottom:
         raise InputError("Nothing to extend. Give --left, --right, --top or --bottom, in pixels.")
@@ -104,13 +130,14 @@ def extend(
     border = ~padded(np.ones(photo.size[::-1], bool))
     avoid = padded(avoided_in_photo(photo, chosen))
     scene = _scene(photo.with_pixels(padded(photo.pixels)), views)
-    return _fill("extend", scene, border, avoid, _with_focal(chosen, photo), started)
+    job = _Job("extend", scene, _with_focal(chosen, photo), Recogniser.for_fill(chosen, len(views)), started)
+    return _fill(job, border, avoid)
 
 
 def texture(sample: PictureSource, size: tuple[int, int] | str, tile: bool = False, **options: Any) -> Result:
     """Grow a sample to (width, height). With `tile`, the result's opposite edges join."""
     started = time.perf_counter()
-    chosen = Options.from_keywords(options).refuse_hole("texture")
+    chosen = Options.from_keywords(options).refuse_ignored("texture")
     size, tile = read_size(size), read_switch("tile", tile)
     check_size("size", size)
     picture = load_picture(sample, "the sample")
@@ -129,7 +156,7 @@ def align(image: PictureSource, reference: PictureSource, mask: PictureSource | 
     `mask` marks what the reference does not share with the photo; the fit is closest round it.
     """
     started = time.perf_counter()
-    chosen = Options.from_keywords(options)
+    chosen = Options.from_keywords(options).refuse_ignored("align")
     photo, views = _load(image, [reference], chosen)
     if not views:
         raise InputError(f"{photo.name}: the reference is the photo itself. Give another view of the scene.")
@@ -150,7 +177,9 @@ def load_scene(image: PictureSource, references: Iterable[PictureSource], option
 def fill_scene(scene: "Scene", mask: PictureSource | None, options: Options) -> Result:
     """`fill`, on a scene that may be used again."""
     started = time.perf_counter()
-    return _remove(scene, holes.find_hole(scene.photo, mask, options), mask, options, started)
+    recogniser, selected = Recogniser.for_fill(options, len(scene.references)), select(scene.photo, options)
+    hole = holes.find_hole(scene.photo, mask, options, selected)
+    return _remove(_Job("fill", scene, options, recogniser, started, selected), hole, mask)
 
 
 def _load(
@@ -176,33 +205,51 @@ def _with_focal(options: Options, photo: Picture) -> Options:
     return replace(options, focal=options.focal or photo.focal)
 
 
-def _remove(scene: "Scene", hole: Mask, mask: PictureSource | None, options: Options, started: float) -> Result:
-    from viewfill.pipeline import finding
+def _kept(photo: Picture, keep: Any, options: Options) -> tuple[tuple[Point, ...], Mask | None]:
+    points, sources = read_keep(keep)
+    for x, y in points:
+        if not (0 <= x < photo.size[0] and 0 <= y < photo.size[1]):
+            raise InputError(
+                f"keep {x},{y} lies outside the {photo.size[0]}x{photo.size[1]} pixels of {photo.name}. "
+                "Give X,Y from the top left corner."
+            )
+    masks = [load_mask(source, photo.size, options.hole, "keep") for source in sources]
+    return points, functools.reduce(np.logical_or, masks) if masks else None
 
-    options = _with_focal(options, scene.photo)
-    avoid = avoided_in_photo(scene.photo, options)
+
+def _remove(job: _Job, hole: Mask, mask: PictureSource | None) -> Result:
+    from viewfill.pipeline import finding, panorama
+
+    photo, options = job.scene.photo, job.options
     if options.with_shadow and hole.any():
-        hole = hole | finding.shadow_of(scene, hole, options)
-    hole = holes.grow(hole, options.growth(scene.photo.size))
-    return _fill("fill", scene, hole, avoid, options, started, opaque=not holes.is_pointed_at(mask, options))
+        hole = hole | finding.shadow_of(job.scene, hole, options)
+    hole = panorama.grow_round(photo, hole, options.growth(photo.size))
+    return _fill(job, hole, avoided_in_photo(photo, options), opaque=not holes.is_pointed_at(mask, options))
 
 
-def _fill(
-    job: str, scene: "Scene", hole: Mask, avoid: Mask | None, options: Options, started: float, opaque: bool = False
-) -> Result:
+def _fill(job: _Job, hole: Mask, avoid: Mask | None, opaque: bool = False) -> Result:
     from viewfill.gather.sources import ReferenceFit
-    from viewfill.pipeline import steps
+    from viewfill.pipeline import panorama, steps
 
+    scene, options = job.scene, _with_focal(job.options, job.scene.photo)
     if not hole.any():
         # That nothing is passing means little if the references show another place, so say when they do.
-        reasons = map(scene.rejection if job == "clean" else lambda _: None, range(len(scene.references)))
+        reasons = map(scene.rejection if job.name == "clean" else lambda _: None, range(len(scene.references)))
         fits = tuple(ReferenceFit(rejection=reason) for reason in reasons)
-        unchanged = Outcome(scene.photo.pixels.copy(), np.full(hole.shape, KEPT, np.int8), 1.0, "none", fits)
-        return Result(job, scene.photo, scene.references, unchanged, hole, options, _since(started))
-    if options.method == "3dfill" and not scene.references:
+        outcome = Outcome(scene.photo.pixels.copy(), np.full(hole.shape, KEPT, np.int8), 1.0, "none", fits)
+    elif options.method == "3dfill" and not scene.references:
         raise InputError(f"{scene.photo.name}: the 3dfill method needs a reference. Give one, or use the method auto.")
-    outcome = steps.fill(scene, hole, options, avoid=avoid, opaque=opaque)
-    result = Result(job, scene.photo, scene.references, outcome, hole, options, _since(started))
+    else:
+        fill_flat = functools.partial(steps.fill, options=options, models=job.recogniser.models, opaque=opaque)
+        outcome = panorama.fill_round(scene, hole, avoid, options, fill_flat)
+    outcome = replace(
+        outcome,
+        regions=with_kinds(outcome.regions, [*job.selected, *(thing for thing in job.things if thing.passing)]),
+        things=job.things,
+        recognition="on" if job.selected else job.recogniser.state,
+        recognition_failure=job.recogniser.failure,
+    )
+    result = Result(job.name, scene.photo, scene.references, outcome, hole, options, _since(job.started))
     _check_synthesis(result, options)
     shares = [entry["percent"] for entry in result.report["references"]]
     if any(shares):

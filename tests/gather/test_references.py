@@ -55,13 +55,6 @@ def test_what_references_disagree_on_is_not_background(clear_views):
     assert not shows_walker(result.image) and miss(result.image, TRUTH, HOLE) < 4
 
 
-def test_crowded_keeps_out_a_stranger_wholly_behind_the_hole():
-    hole = box(20, 200, 70, 90)
-    other = photograph([wall(), walker((45, 220), 9.9, (24, 50))], (0.3, 0, 0))
-    trusting, wary = (viewfill.fill(painted(TRUTH, hole), hole, [other], crowded=flag) for flag in (False, True))
-    assert shows_walker(trusting.image) and not shows_walker(wary.image)
-
-
 def test_avoid_and_prefer():
     views = [photograph([wall()], (move, 0, 0)) for move in (0.2, -0.2)]
     top, photo = box(0, 0, 400, 140), painted(TRUTH, HOLE)

@@ -2,12 +2,17 @@ import base64
 import json
 from html.parser import HTMLParser
 
+import cv2
+import numpy as np
 import pytest
 from samples import PAIR_HOLE, displayed, file_bytes, has_magenta, painted, stereo_pair
+from staged import backdrop, with_chair
 
 import viewfill
 from viewfill.images import load_picture
 from viewfill.report import percent
+from viewfill.report.figures import source_colour
+from viewfill.report.words import counted
 
 MARKUP = "<script>alert(\"$title\")</script>' onload='&lt;"
 
@@ -67,3 +72,23 @@ def test_rounding_never_claims_all_or_nothing():
         "99.9%",
         "100%",
     ]
+
+
+def test_every_reference_has_a_colour_of_its_own():
+    colours = [source_colour(number) for number in (-1, *range(1, 129))]
+    lab = cv2.cvtColor(np.float32([colours]) / 255, cv2.COLOR_RGB2Lab)[0]
+    gaps = np.linalg.norm(lab[:, None] - lab, axis=2) + 99 * np.eye(129)
+    assert gaps.min() > 10 and gaps[0].min() > 25
+
+
+def test_things_are_counted_in_words():
+    assert counted(["bicycle", *["person"] * 7]) == "7 people and 1 bicycle"
+    assert counted(["bus", "bus", "dog", "thing"]) == "2 buses, 1 dog and 1 thing"
+
+
+def test_the_page_shows_the_confidence_and_what_was_avoided():
+    photo, chair = with_chair(backdrop(), 160, 90)
+    page = viewfill.fill(photo, chair, [with_chair(backdrop(0.4), 122, 93)[0]]).encode_report("html").decode()
+    assert (
+        "What was avoided in reference 1" in page and "Confidence in each fill" in page and "of the hole</td>" in page
+    )

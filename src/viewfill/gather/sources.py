@@ -1,22 +1,20 @@
-"""The aligned frames that may be copied from at one hole group, and why the others were left."""
+"""The frames that align at one hole group, and how each reference fared."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from viewfill.align import Scene
 from viewfill.align.depth_map import DepthMap
-from viewfill.align.driver import MISALIGNED, Alignment, align_in_batches
+from viewfill.align.driver import Alignment, align_in_batches
 from viewfill.align.hole_groups import HoleGroup
 from viewfill.align.photometry import lit_like
 from viewfill.align.warp import Warp
-from viewfill.gather.obstacles import find_obstacles
-from viewfill.gather.trust import distrusted
+from viewfill.gather.first_look import FirstLook
+from viewfill.images import Picture
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.runtime.threads import each
-
-_COVERED = 0.97  # the share of the hole beyond which no more views are aligned
+from viewfill.imaging.filters import dilate
 
 
 @dataclass(frozen=True)
@@ -34,58 +32,47 @@ class Source:
     """One frame of one reference, aligned at a group."""
 
     index: int  # of its reference
+    witness: int  # shared by frames that cannot confirm each other
     depth_map: DepthMap
     warp: Warp
     rim_error: float  # its mean difference from the photo round the hole, in levels
+    first_look: FirstLook | None  # if the group has a hole
 
 
-def find_sources(
-    scene: Scene, group: HoleGroup, depth: Array | None = None, tick: Callable[[], None] = lambda: None
-) -> tuple[list[Source], list[ReferenceFit]]:
-    """The aligned frames, and how each reference fared. `depth` is a guess at the first reference's inverse depth."""
+class Sources:
+    """Aligns a batch of frames each time that it is asked. `depth` guesses the first reference's inverse depth."""
 
-    def obstructions(index: int, depth_map: DepthMap) -> Mask:
-        blocked, prefer = find_obstacles(depth_map, group.wide.hole), scene.references[index].prefer
-        return blocked if prefer is None else blocked & ~depth_map.pull(group.wide.mask(prefer))
+    def __init__(self, scene: Scene, group: HoleGroup, depth: Array | None = None) -> None:
+        self.fits = [ReferenceFit(rejection="other references promised more")] * len(scene.references)
+        self._scene, self._group, self._depth = scene, group, depth
+        self._looks: dict[Picture, FirstLook] = {}
 
-    fits = [ReferenceFit(rejection="other references promised more")] * len(scene.references)
-    sources: list[Source] = []
-    matches = [0] * len(scene.references)
-    tick()
-    for batch in align_in_batches(scene, group, obstructions, depth):
-        tick()
-        sources += each(lambda frame: _source(scene, group, frame), [frame for frame in batch if frame.warp])
-        for frame in batch:
-            fits[frame.index] = ReferenceFit(frame.matches, rejection=frame.rejection)
-            matches[frame.index] = max(matches[frame.index], frame.matches)
-        seen = np.any([source.warp.image.valid for source in sources], 0)
-        if sources and (group.close.hole & seen).sum() >= _COVERED * group.close.hole.sum():
-            break
-    for source in sorted(sources, key=lambda source: -source.rim_error):
-        fits[source.index] = _fit(group, source, matches[source.index])
-    return sources, fits
+    def __iter__(self) -> Iterator[list[Source]]:
+        for batch in align_in_batches(self._scene, self._group, self._obstruction, self._depth):
+            yield [source for frame in batch if (source := self._source(frame))]
 
+    def first(self) -> list[Source]:
+        """The first batch in which anything aligns."""
+        return next(filter(None, self), [])
 
-def _source(scene: Scene, group: HoleGroup, frame: Alignment) -> Source:
-    assert frame.warp and frame.depth_map
-    warp, window = frame.warp, group.close
-    shared = window.photo.valid & warp.image.valid
-    errors = np.abs(lit_like(warp.image, window.photo).grey - window.photo.grey)[shared]
-    if window.hole.any() and scene.references[frame.index].prefer is None:
-        warp = distrusted(window, warp)
-    return Source(frame.index, frame.depth_map, warp, float(errors.mean()) if len(errors) else 255.0)
+    def _obstruction(self, index: int, depth_map: DepthMap) -> Mask:
+        wide, prefer = self._group.wide, self._scene.references[index].prefer
+        if not wide.hole.any():
+            return wide.hole
+        look = self._looks[depth_map.view.picture] = FirstLook.at(wide, depth_map)
+        return look.obstruction if prefer is None else look.obstruction & ~dilate(look.hole, 4)
 
-
-def _fit(group: HoleGroup, source: Source, matches: int) -> ReferenceFit:
-    warp, hole = source.warp, group.close.hole
-    rejection = None
-    if hole.any() and not warp.image.valid[hole].any():
-        if not warp.visible.valid[hole].any():
-            rejection = "it does not see that part of the scene"
-        elif not warp.blocked[hole].any():
-            rejection = MISALIGNED
-        elif source.depth_map.is_flat and source.rim_error < 2:
-            rejection = "it is a duplicate of the photo, with the same thing in the way"
-        else:
-            rejection = "the same part of the scene is hidden in it too"
-    return ReferenceFit(matches, source.depth_map.geometry, source.rim_error, rejection)
+    def _source(self, frame: Alignment) -> Source | None:
+        earlier, window = self.fits[frame.index], self._group.close
+        matches = max(earlier.matches, frame.matches)
+        if not (frame.warp and frame.depth_map):
+            if earlier.rim_error is None:
+                self.fits[frame.index] = ReferenceFit(matches, rejection=frame.rejection)
+            return None
+        image = frame.warp.image
+        errors = np.abs(lit_like(image, window.photo).grey - window.photo.grey)[window.photo.valid & image.valid]
+        rim_error = float(errors.mean()) if len(errors) else 255.0
+        if earlier.rim_error is None or rim_error < earlier.rim_error:
+            self.fits[frame.index] = ReferenceFit(matches, frame.depth_map.geometry, rim_error)
+        look = self._looks.get(frame.view.picture)
+        return Source(frame.index, frame.witness, frame.depth_map, frame.warp, rim_error, look)

@@ -1,59 +1,94 @@
-"""In a busy place, a reference may have a passer-by of its own just behind the hole, where the photo cannot tell."""
+"""Recognise who stands behind the hole in a reference, and tell a stranger from someone who belongs in the photo."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from viewfill.align.hole_groups import Window
-from viewfill.align.photometry import lit_like
-from viewfill.align.view import WindowedView
-from viewfill.gather.difference import mismatch, standing_out
-from viewfill.gather.palette import colour_bins, palette, strangeness
-from viewfill.gather.sources import Source
-from viewfill.imaging.arrays import Mask
-from viewfill.imaging.boxes import fitted, size_of
-from viewfill.imaging.filters import blur, dilate, resize
-from viewfill.imaging.graph_cut import cut_out, parts_of
-from viewfill.imaging.superpixels import superpixels_of
+from viewfill.align.hole_groups import HoleGroup
+from viewfill.align.view import View
+from viewfill.gather.comparison import excess
+from viewfill.gather.first_look import FirstLook
+from viewfill.gather.logistic import share, sigmoid
+from viewfill.gather.reliability import Offer, Sighting
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.boxes import Box, scaled, size_of
+from viewfill.imaging.filters import dilate, erode, resize
+from viewfill.imaging.projection import transform
+from viewfill.imaging.sampling import sample
+from viewfill.recognition import Detection, Models, Selector, Thing
+
+_CONTEXT = 0.25  # of the searched box's long side
+_BREADTH = 22  # the radius in pixels at which the detector sees the broadest part of what is searched
+_AREAS = 224**2, 640 * 480  # the least and the most that it sees
 
 
-def is_a_crowd(passers: Mask) -> bool:
-    """Whether so many pass in the photo that more must be expected in its references."""
-    return cv2.connectedComponents(resize(passers, fitted(size_of(passers), 450e3)).view(np.uint8))[0] - 1 >= 3
+def sightings(models: Models, group: HoleGroup, offer: Offer, searched: Mask) -> list[Sighting]:
+    """What the detector finds in the reference behind `searched`, which is on the offer's window."""
+    look = offer.source.first_look
+    assert look
+    places = look.places(resize(offer.source.warp.positions, offer.image.size))
+    box = Box.of_points(places[searched])
+    breadth = cv2.distanceTransform(np.pad(searched, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+    zoom = _BREADTH / breadth * max(Box.around(searched).size) / max(box.size)
+    box = box.grown(_CONTEXT * max(box.size) + 4) & Box.around(look.reference.image.valid)
+    if min(box.size) < 4:
+        return []
+    crop = _Crop(models, group, look, box, float(np.clip(box.area * zoom**2, *_AREAS)))
+    behind = crop.cut(look.hole)
+    if not any(each.kind != "other" and behind[each.box.slices].any() for each in crop.selector.detections()):
+        return []
+    seen = []
+    for thing in crop.selector.things():
+        outline = thing.seen_in(Box.of_size(size_of(behind)))
+        margin = dilate(outline, 0.015 * np.sqrt(thing.area) + 1)
+        on_offer = sample(np.pad(margin, 1), transform(crop.from_look, places) + 1)
+        if (outline & behind).any() and on_offer.any():
+            evidence = crop.evidence(thing, outline) | {"confirmed": share(offer.confirmed, erode(on_offer, 3)) ** 4}
+            seen.append(Sighting(thing.label or "thing", on_offer, evidence))
+    return seen
 
 
-def without_strangers(window: Window, sources: Sequence[Source]) -> list[Source]:
-    """The sources, less what looks foreign to the hole's surroundings and is confirmed by no other picture."""
-    size = fitted(window.size, 60e3)
-    photo = window.photo.resized(size)
-    images = [lit_like(source.warp.image.resized(size), photo) for source in sources]
-    wary = []
-    for source, image in zip(sources, images, strict=True):
-        confirmed = np.any([_agree(image, other) for other in (photo, *images) if other is not image], 0)
-        strangers = resize(_strangers(image, photo, confirmed), window.size)
-        wary.append(replace(source, warp=source.warp.blocking(strangers)))
-    return wary
+class _Crop:
+    """A box of a first look, read again at the size for the detector."""
+
+    def __init__(self, models: Models, group: HoleGroup, look: FirstLook, box: Box, area: float) -> None:
+        self._models, self._group, self._look, self._box, self._area = models, group, look, box, area
+        self._size = scaled(box.size, np.sqrt(area / box.area))
+        self.from_look = box.resized_from_frame(self._size)
+        self.selector = Selector(self._read(look.reference.view, look.reference.view_from_window), models, area)
+
+    def cut(self, array: Array) -> Array:
+        return resize(array[self._box.slices], self._size)
+
+    def evidence(self, thing: Thing, outline: Mask) -> dict[str, float]:
+        """Whoever belongs goes on outside the hole, in the photo too: exactly if scenery, roughly if alive."""
+        look = self._look
+        ours, theirs = self.cut(look.reference.image.rgb), self.cut(look.photo.rgb)
+        outside = erode(outline, 1) & self.cut(look.photo.valid & ~look.hole)
+        shown = min(4 * share(outside, outline), 1)
+        same = share(excess(ours, theirs) < 10, outside)
+        alike = share(excess(ours, theirs, round(0.08 * np.sqrt(outline.sum())) + 1) < 10, outside)
+        twins = self._in_photo if shown == 1 and alike > 0.6 else []
+        overlaps = [_overlap(twin.box, thing.box) for twin in twins if twin.kind == thing.kind]
+        return {
+            "is a person": float(thing.kind == "person"),
+            "score": thing.score,
+            "first look": share(sigmoid(self.cut(look.log_odds)), outline),
+            "seen outside": shown,
+            "same outside": shown * same**2,
+            "in the photo too": max(overlaps, default=0),
+        }
+
+    @cached_property
+    def _in_photo(self) -> list[Detection]:
+        photo_from_look = self._group.wide.box.frame_from_resized(size_of(self._look.hole))
+        return self._models.detect(self._read(self._group.view, photo_from_look), self._area)
+
+    def _read(self, view: View, view_from_look: Array) -> Array:
+        return view.look_through(view_from_look @ np.linalg.inv(self.from_look), self._size).rgb
 
 
-def _agree(first: WindowedView, second: WindowedView) -> Mask:
-    return first.valid & second.valid & (blur(mismatch(first.rgb, second.rgb), 1.5) < 22)
-
-
-def _strangers(image: WindowedView, photo: WindowedView, confirmed: Mask) -> Mask:
-    bins = colour_bins(image.rgb)
-    rarity = strangeness(palette(colour_bins(photo.rgb), photo.valid))[bins]
-    foreign = np.minimum(standing_out(image.rgb, photo) - 1, rarity - np.median(rarity) - 0.5)
-    strangers = np.zeros_like(confirmed)
-    for box, part in parts_of(cut_out(superpixels_of(image.rgb, 4), foreign.clip(-0.5, 1.5) * image.valid, 2)):
-        colours = palette(bins[box.slices], part)
-        nearby = palette(bins[box.slices], confirmed[box.slices] & dilate(part, 2 * np.sqrt(part.sum())))
-        # Scenery runs on into confirmed pixels, or has colours of which there is more all round.
-        if (
-            part.sum() > 30
-            and confirmed[box.slices][part].mean() < 0.15
-            and np.minimum(colours, nearby).sum() < 0.6 * colours.sum()
-        ):
-            strangers[box.slices] |= part | dilate(part, 3 + 0.15 * np.sqrt(part.sum())) & ~confirmed[box.slices]
-    return strangers
+def _overlap(first: Box, second: Box) -> float:
+    shared = (first & second).area
+    return shared / (first.area + second.area - shared)

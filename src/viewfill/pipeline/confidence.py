@@ -1,49 +1,125 @@
-"""How likely a fill is to show what was really there, from the squared error (in 8-bit levels) to expect in it."""
+"""Each separate fill, and how likely it is to have no fault that a person would see."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from viewfill.align.hole_groups import Window
-from viewfill.align.photometry import lit_like
-from viewfill.align.warp import Warp
+from viewfill.gather.comparison import excess
+from viewfill.gather.first_look import with_hole
+from viewfill.gather.logistic import contributions, probability
+from viewfill.gather.reliability import Offer
 from viewfill.images import to_rgb8
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.boxes import Box, scaled, size_of
-from viewfill.imaging.filters import blur, dilate, touched
+from viewfill.imaging.boxes import Box, fitted, size_of
+from viewfill.imaging.filters import blur, dilate, erode, mean_square, resize, touched
+from viewfill.imaging.projection import transform
+from viewfill.imaging.sampling import at_points
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Region
 
-_EVEN_ODDS = 20.0**2  # the error at which confidence is a half
-_INVENTED = 25.0**2  # however plain its surroundings, nobody saw what was synthesised
-
-
-def confidence(parts: Sequence[tuple[int, float]]) -> float:
-    """From the area and the expected error of each part of a fill."""
-    areas, errors = np.transpose(parts)
-    return float(1 / (1 + np.average(errors, weights=areas) / _EVEN_ODDS))
-
-
-def error_at(certainty: float) -> float:
-    """The expected error that a confidence stands for."""
-    return _EVEN_ODDS * (1 / max(certainty, 1e-3) - 1)
-
-
-def copy_error(window: Window, warp: Warp, region: Mask) -> float:
-    """For `region` of a warp: a power law in the error at the rim, the contrast copied and the doubt in its depth."""
-    grey = lit_like(warp.image, window.photo).grey
-    shared = window.photo.valid & warp.image.valid
-    rim = shared & dilate(region, 8)
-    rim = rim if rim.any() else shared
-    misfit = np.mean((grey[rim] - window.photo.grey[rim]) ** 2) if rim.any() else 1e3
-    contrast = np.mean((grey - blur(grey, 8))[region] ** 2)
-    return float(0.16 * (misfit + 0.3) ** 0.76 * (contrast + 1) ** 0.57 * (warp.doubt[region].mean() + 0.3) ** 0.39)
+_NOTICEABLE = 1 / 5000  # of the picture: the area of the least fault that catches the eye
+_SAMPLES = 40_000
+_DOUBTFUL = 0.5
+_MISALIGNED = "the reference fits it badly; add a photo taken from nearer this spot"
+_OBSTRUCTED = "something stands there in the references too; add a photo that shows it clear, or mark that with --avoid"
+_INVENTED = "much of it is synthesised; add a photo that shows what is behind it"
+_REMEDIES = {
+    "foreign": _MISALIGNED,
+    "error": _MISALIGNED,
+    "unreliable": _OBSTRUCTED,
+    "obstructed": _OBSTRUCTED,
+    "half removed": "part of the thing may be left; widen the mask",
+    "synthesised": _INVENTED,
+    "structure": _INVENTED,
+}
+_COPYING = "foreign", "error", "unreliable", "obstructed", "half removed"
 
 
-def synthesis_error(colours: Array, region: Mask) -> float:
-    """A guess is wrong by about as much as the picture round it varies."""
-    reach = max(size_of(region)) / 40
-    box = Box.around(region).grown(2 * reach + 1) & Box.of_size(size_of(region))
-    size = scaled(box.size, min(4 / reach, 1))
-    small = cv2.resize(colours[box.slices], size, interpolation=cv2.INTER_NEAREST).reshape(*size[::-1], -1)
-    grey = to_rgb8(small).mean(2, dtype=np.float32)
-    return _INVENTED + float(np.mean((grey - blur(grey, 4))[dilate(touched(region[box.slices], size), 4)] ** 2))
+@dataclass(frozen=True)
+class Risks:
+    """What may have gone wrong at each pixel of a hole group: a plane for each of `_COPYING`."""
+
+    box: Box
+    planes: Array
+
+    @classmethod
+    def of(cls, window: Window, offers: Sequence[Offer], regions: Sequence[Mask]) -> "Risks":
+        size = offers[0].image.size
+        photo, hole = with_hole(window, size)
+        planes = np.zeros((len(_COPYING), *hole.shape), np.float32)
+        for offer, region in zip(offers, regions, strict=True):
+            theirs = np.stack([offer.foreign, np.exp(offer.log_error) / 40, 1 - offer.reliability])
+            np.copyto(planes[:3], theirs, where=resize(region, size))
+        planes[3] = np.mean([offer.obstructed for offer in offers], 0)
+        # What the photo alone shows just outside the hole is the rest of the thing.
+        odd = [(excess(photo.rgb, offer.image.rgb, 2) > 20) | ~offer.usable for offer in offers]
+        left = np.all(odd, 0) & np.any([offer.usable for offer in offers], 0) & ~hole
+        planes[4] = dilate(erode(left, 1), 5)
+        return cls(window.box, planes)
+
+    def add_to(self, risks: Array, points: Array) -> None:
+        inside = ((points >= self.box[:2]) & (points < self.box[2:])).all(1)
+        places = transform(self.box.resized_from_frame(size_of(self.planes[0])), points[inside].astype(np.float32))
+        risks[inside] = np.maximum(risks[inside], at_points(np.moveaxis(self.planes, 0, 2), places))
+
+
+def regions_of(colours: Array, source: Array, hole: Mask, risks: Sequence[Risks], certainty: float) -> list[Region]:
+    """`certainty` scales every confidence, for a method that has a measure of its own."""
+    boxes, areas, labels, points = _parts(hole)
+    copying = np.zeros((len(points), len(_COPYING)), np.float32)
+    for each in risks:
+        each.add_to(copying, points)
+    sources = source[points[:, 1], points[:, 0]]
+    invented = sources == SYNTHESISED
+    counts = np.maximum(np.bincount(labels, sources != KEPT), 1)
+    amounts = dict(zip(_COPYING, copying.T, strict=True)) | {"synthesised": invented, "area": sources != KEPT}
+    amounts["structure"] = invented * _contrast(colours, points) if invented.any() else invented
+    units = areas / counts / (_NOTICEABLE * hole.size)
+    evidence = {name: np.log1p(np.bincount(labels, amount) * units) for name, amount in amounts.items()}
+    confidences, shares = certainty * probability("confidence", evidence), np.bincount(labels, invented) / counts
+    regions = []
+    for label, box in enumerate(boxes):
+        own = {name: float(values[label]) for name, values in evidence.items()}
+        remedy = _remedy(own) if confidences[label] < _DOUBTFUL else None
+        facts = float(confidences[label]), 100 * float(shares[label]), place_of(box, size_of(hole)), remedy, own
+        regions.append(Region((box.left, box.top, *box.size), None, *facts))
+    return regions
+
+
+def _parts(hole: Mask) -> tuple[list[Box], Array, Array, Array]:
+    """Each connected part's box and area; and the part and (x, y) of some pixels, one at least from each part."""
+    whole = Box.around(hole)
+    size = fitted(whole.size, 4e6)
+    small, scale = touched(hole[whole.slices], size), np.divide(whole.size, size)
+    count, numbers, stats, _ = cv2.connectedComponentsWithStats(small.view(np.uint8))
+    everywhere, one_each = np.flatnonzero(small), np.zeros(count, int)
+    one_each[numbers.ravel()[everywhere]] = everywhere
+    chosen = np.r_[one_each[1:], everywhere[:: len(everywhere) // _SAMPLES + 1]]
+    points = ((np.c_[chosen % size[0], chosen // size[0]] + 0.5) * scale).astype(int) + whole[:2]
+    corners = np.c_[np.floor(stats[1:, :2] * scale), np.ceil((stats[1:, :2] + stats[1:, 2:4]) * scale)]
+    boxes = [Box(*each) & whole for each in (corners + np.tile(whole[:2], 2)).astype(int).tolist()]
+    return boxes, stats[1:, cv2.CC_STAT_AREA] * scale.prod(), numbers.ravel()[chosen] - 1, points
+
+
+def _contrast(colours: Array, points: Array) -> Array:
+    """How much the picture varies round each point, from 0 to about 1. A guess is wrong by about as much."""
+    size = fitted(size_of(colours), 40e3)
+    small = to_rgb8(cv2.resize(colours, size, interpolation=cv2.INTER_NEAREST).reshape(*size[::-1], -1))
+    smooth = blur(small.astype(np.float32), 1)
+    variance = blur(mean_square(smooth - blur(smooth, 5)), 5)
+    return at_points(variance, points * np.divide(size, size_of(colours))) / 30**2
+
+
+def _remedy(evidence: dict[str, float]) -> str:
+    blame: dict[str, float] = {}
+    for name, part in contributions("confidence", evidence).items():
+        if name in _REMEDIES:
+            blame[_REMEDIES[name]] = blame.get(_REMEDIES[name], 0) - part
+    return max(blame, key=blame.__getitem__)
+
+
+def place_of(box: Box, size: tuple[int, int]) -> str:
+    column, row = (int(3 * centre / side) for centre, side in zip(box.corners.mean(0), size, strict=True))
+    return f"{('top', '', 'bottom')[row]} {('left', '', 'right')[column]}".strip() or "centre"

@@ -8,13 +8,15 @@ import numpy as np
 
 from viewfill.align.hole_groups import HoleGroup, Window
 from viewfill.blend.paste import paste
+from viewfill.gather.choice import share_out
+from viewfill.gather.reliability import Offer
 from viewfill.gather.sources import ReferenceFit, Source
 from viewfill.images import Picture
 from viewfill.imaging.arrays import Array, Mask, white
 from viewfill.imaging.filters import resize
 from viewfill.options import Options
-from viewfill.pipeline.confidence import confidence, copy_error, error_at, synthesis_error
-from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
+from viewfill.pipeline.confidence import Risks, regions_of
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Avoided, Outcome
 
 
 class Draft:
@@ -27,7 +29,10 @@ class Draft:
         self._source = hole.view(np.int8) * np.int8(SYNTHESISED)
         self._fits = [ReferenceFit(rejection="the method is patches, which needs no reference")] * references
         self._method = "patches"
-        self._copied: list[tuple[int, float]] = []
+        self._hole = hole
+        self._risks: list[Risks] = []
+        self._certainty = 1.0
+        self._avoided: list[Avoided] = []
         self._aligned: list[tuple[Window, Source]] = []
         self._seconds: dict[str, float] = {}
         self._report = options.report
@@ -40,27 +45,38 @@ class Draft:
         yield
         self._seconds[name] = self._seconds.get(name, 0) + time.perf_counter() - started
 
-    def note(self, group: HoleGroup, sources: Sequence[Source], fits: Sequence[ReferenceFit]) -> None:
-        """Record how the references fared at one group. Each keeps the account of the group where it got furthest."""
-        self._aligned += [(group.close, source) for source in sources]
+    def copy(self, group: HoleGroup, offers: Sequence[Offer], fits: Sequence[ReferenceFit]) -> None:
+        """Fill what the offers can of a group. A reference keeps the account of the group where it got furthest."""
         self._fits = [
             max(new, old, key=lambda fit: (fit.rejection is None, fit.matches))
             for new, old in zip(fits, self._fits, strict=True)
         ]
+        window = group.close
+        sources = [offer.copyable(window) for offer in offers]
+        regions = share_out(window, offers, [source.warp.image.valid for source in sources])
+        shares = zip(sources, regions, strict=True)
+        for source, region in sorted(shares, key=lambda share: -np.count_nonzero(share[1] & window.hole)):
+            if (region & window.hole).any():
+                self._paste(group, source, region)
+        self._aligned += [(window, source) for source in sources]
+        self._risks += [Risks.of(window, offers, regions)] if offers else []
+        for offer, source in zip(offers, sources, strict=True):
+            if hidden := round((source.warp.blocked & window.hole).mean() * window.box.area):
+                labels = tuple(each.label for each in offer.strangers)
+                self._avoided.append(Avoided(source.index, labels, hidden, offer.image.rgb, offer.obstructed))
 
-    def paste(self, group: HoleGroup, source: Source, region: Mask) -> None:
+    def _paste(self, group: HoleGroup, source: Source, region: Mask) -> None:
         """Fill the group's part of the hole that lies under `region`, on its close window."""
         box = group.close.box
         waiting = self.waiting[box.slices]
         where = np.zeros_like(waiting)
         own = group.box.within(box).slices
         where[own] = waiting[own] & resize(region, box.size)[own]
-        if area := int(np.count_nonzero(where)):
+        if where.any():
             paste(self.pixels[box.slices], waiting, group.close, source.warp, where)
             waiting &= ~where
             self._method = "views"
             np.copyto(self._source[box.slices], source.index + 1, where=where)
-            self._copied.append((area, copy_error(group.close, source.warp, region & group.close.hole)))
 
     def take(self, colours: Array, seen: Mask, certainty: float) -> None:
         """Accept the pixels that 3DFill's networks took from the first reference."""
@@ -72,22 +88,22 @@ class Draft:
         self._fits[0] = ReferenceFit(
             geometry="3DFill's networks", rejection=None if seen.any() else "the networks could not fit it to the photo"
         )
-        self._copied.append((int(np.count_nonzero(seen)), error_at(certainty)))
+        self._certainty = certainty
 
     def outcome(self, settled: Array | None, opaque: bool) -> Outcome:
         """The finished picture, once what was waiting has been synthesised. `opaque` gives the fill full alpha."""
         if opaque and self.pixels.shape[2] > self._channels:
             np.copyto(self.pixels[..., -1], white(self.pixels.dtype), "unsafe", self._source != KEPT)
-        parts = list(self._copied)
-        if area := int(np.count_nonzero(self.waiting)):
-            parts.append((area, synthesis_error(self.pixels[..., : self._channels], self.waiting)))
+        regions = regions_of(self.pixels[..., : self._channels], self._source, self._hole, self._risks, self._certainty)
         return Outcome(
             self.pixels,
             self._source,
-            confidence(parts),
+            min(region.confidence for region in regions),
             self._method,
             tuple(self._fits),
             settled,
             self._seconds,
             tuple(self._aligned),
+            tuple(regions),
+            avoided=tuple(self._avoided),
         )

@@ -1,16 +1,19 @@
 """What the pipeline hands back to the API."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
 
 if TYPE_CHECKING:
+    from viewfill import recognition
     from viewfill.align.hole_groups import Window
     from viewfill.gather.sources import ReferenceFit, Source
 
 KEPT, SYNTHESISED = 0, -1
+STANDS, UNSEEN = "stands in every view", "is where no reference sees"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Region:
     synthesised_percent: float
     place: str  # in words, such as "top left"
     remedy: str | None = None  # for a doubtful fill, the likely cause and what to do about it
+    evidence: dict[str, float] = field(default_factory=dict, repr=False, compare=False)  # behind the confidence
 
     @property
     def doubtful(self) -> bool:
@@ -38,6 +42,19 @@ class Thing:
     label: str  # such as "person" or "bicycle"; "thing" if it was not recognised
     passing: bool
     reason: str  # worded to follow "it": "stands in every view"
+    kind: str | None = None
+    carried: tuple[str, ...] = ()  # the labels of what goes with it
+
+
+@dataclass(frozen=True)
+class Avoided:
+    """What was in the way in one frame of a reference, at one hole group."""
+
+    index: int  # of the reference
+    labels: tuple[str, ...]  # of the things that were recognised
+    pixels: int  # of the hole
+    rgb: Array  # the frame as the photo's camera would see it, small
+    mask: Mask  # on `rgb`
 
 
 @dataclass(frozen=True)
@@ -54,3 +71,18 @@ class Outcome:
     aligned: tuple[tuple["Window", "Source"], ...] = ()  # every frame that was aligned at each hole group, used or not
     regions: tuple[Region, ...] = ()
     things: tuple[Thing, ...] = ()
+    avoided: tuple[Avoided, ...] = ()
+    recognition: str = "off"  # or "on", or "unavailable"
+    recognition_failure: str | None = None
+
+
+def with_kinds(regions: Sequence[Region], things: Sequence["Thing | recognition.Thing"]) -> tuple[Region, ...]:
+    """Each region with the kind of the largest recognised thing that it holds."""
+
+    def kind_in(x: int, y: int, width: int, height: int) -> str | None:
+        box = Box(x, y, x + width, y + height)
+        held = [each for each in known if 2 * (each.box & box).area > min(each.box.area, box.area)]
+        return max(held, key=lambda each: each.box.area).kind if held else None
+
+    known = [thing for thing in things if thing.kind in ("person", "vehicle", "animal")]
+    return tuple(replace(region, kind=kind_in(*region.box)) if known else region for region in regions)

@@ -1,4 +1,4 @@
-"""Where a result's pixels came from, as plain data and in words."""
+"""Where a result's pixels came from, as plain data."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -8,16 +8,9 @@ import numpy as np
 from viewfill import __version__
 from viewfill.images import Picture, Reference
 from viewfill.imaging.arrays import Mask
-from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
+from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Avoided, Outcome, Region, Thing
 
 Report: TypeAlias = dict[str, Any]
-
-_NOTHING_FILLED = {
-    "fill": "the hole is empty, so the picture is unchanged",
-    "clean": "nothing was found to be passing, so the picture is unchanged",
-    "texture": "cut from the sample, with nothing synthesised",
-    "align": "the reference sees nothing of this view",
-}
 
 
 def describe(
@@ -25,6 +18,7 @@ def describe(
 ) -> Report:
     """What `--report` writes. Percentages are of the filled pixels, or for `align`, of the whole picture."""
     sources = outcome.source if job == "align" else outcome.source[mask]
+    filled = int(np.count_nonzero(mask))
 
     def share(source: int) -> float:
         return 100 * int(np.count_nonzero(sources == source)) / max(1, sources.size)
@@ -35,10 +29,14 @@ def describe(
         "photo": photo.name,
         "size": [mask.shape[1], mask.shape[0]],
         "method": outcome.method,
-        "filled_pixels": int(np.count_nonzero(mask)),
+        "filled_pixels": filled,
         "synthesised_percent": share(SYNTHESISED),
         "unseen_percent": share(KEPT),
         "confidence": float(outcome.confidence),
+        "regions": [_region(region) for region in outcome.regions],
+        "things": [_thing(thing) for thing in outcome.things],
+        "recognition": outcome.recognition,
+        "recognition_failure": outcome.recognition_failure,
         "references": [
             {
                 "number": reference.number or place,
@@ -49,6 +47,7 @@ def describe(
                 "geometry": fit.geometry,
                 "rim_error": None if fit.rim_error is None else float(fit.rim_error),
                 "rejection": fit.rejection,
+                **_avoided([each for each in outcome.avoided if each.index == place - 1], filled),
             }
             for place, (reference, fit) in enumerate(zip(references, outcome.fits, strict=False), 1)
         ],
@@ -56,32 +55,23 @@ def describe(
     }
 
 
-def summary(report: Report) -> str:
-    """Such as "94% from b.jpg, 6% synthesised, 0.8 s"."""
-    if not report["filled_pixels"]:
-        return _NOTHING_FILLED[report["job"]]
-    used = sorted((entry for entry in report["references"] if entry["percent"]), key=lambda entry: -entry["percent"])
-    parts = [f"{percent(entry['percent'])} from {entry['name']}" for entry in used]
-    rest = "unseen" if report["job"] == "align" else "synthesised"
-    return ", ".join([*parts, f"{percent(report[rest + '_percent'])} {rest}", f"{report['seconds']['total']:.1f} s"])
+def _avoided(avoided: Sequence[Avoided], filled: int) -> dict[str, Any]:
+    """Of a clip, the frames may be in the way at the same place, so they do not add up past the whole."""
+    share = min(100 * sum(each.pixels for each in avoided) / max(filled, 1), 100)
+    return {"avoided_percent": share, "avoided": [label for each in avoided for label in each.labels]}
 
 
-def remarks(report: Report) -> list[str]:
-    """Which references were not used, and why: a sentence for each reason."""
-    unused: dict[str, list[str]] = {}
-    for entry in report["references"]:
-        if not entry["percent"] and (report["filled_pixels"] or entry["rejection"]):
-            unused.setdefault(entry["rejection"] or "it gave no pixel of the hole", []).append(entry["name"])
-    return [
-        f"{names[0]} was not used: {reason}."
-        if len(names) == 1
-        else f"{', '.join(names)} were not used (each: {reason})."
-        for reason, names in unused.items()
-    ]
+def _region(region: Region) -> dict[str, Any]:
+    names = "kind", "confidence", "synthesised_percent", "place", "doubtful", "remedy"
+    return {"box": list(region.box)} | {name: getattr(region, name) for name in names}
 
 
-def percent(share: float) -> str:
-    """Rounded, but never to 0% or 100% from anything else."""
-    if share in (0, 100) or 1 <= share <= 99:
-        return f"{share:.0f}%"
-    return f"{min(max(share, 0.1), 99.9):.1f}%"
+def _thing(thing: Thing) -> dict[str, Any]:
+    box = [thing.box.left, thing.box.top, *thing.box.size]
+    return {
+        "box": box,
+        "label": thing.label,
+        "carried": list(thing.carried),
+        "removed": thing.passing,
+        "reason": thing.reason,
+    }

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 
 from viewfill.images import Picture, encode_preview
 from viewfill.pipeline.outcome import SYNTHESISED
-from viewfill.report.account import Report, percent
+from viewfill.report.account import Report
 from viewfill.report.figures import LONGEST_SIDE, figures, source_colour
+from viewfill.report.words import counted, percent
 
 if TYPE_CHECKING:
     from viewfill.result import Result
+
+_MOST_REGIONS = 50
 
 
 def page(result: "Result") -> str:
@@ -27,6 +30,7 @@ def page(result: "Result") -> str:
         version=_text(report["viewfill"]),
         figures="\n".join(_figure(caption, picture) for caption, picture in figures(result)),
         sources="\n".join(_source_rows(report)),
+        regions="\n".join(_region_rows(report)),
         timings="\n".join(_row(_text(step), f"{seconds:.2f} s") for step, seconds in report["seconds"].items()),
     )
 
@@ -45,9 +49,18 @@ def _figure(caption: str, picture: Picture) -> str:
 def _source_rows(report: Report) -> Iterator[str]:
     for entry in report["references"]:
         rim_error = None if entry["rim_error"] is None else f"{entry['rim_error']:.1f} levels"
-        facts = percent(entry["percent"]), entry["matches"], entry["geometry"], rim_error, entry["rejection"]
+        avoided = f"{percent(entry['avoided_percent'])} of the hole" if entry["avoided_percent"] else None
+        avoided = f"{avoided}: {counted(entry['avoided'])}" if avoided and entry["avoided"] else avoided
+        facts = percent(entry["percent"]), entry["matches"], entry["geometry"], rim_error, avoided, entry["rejection"]
         yield _row(_swatch(entry["number"]) + _text(entry["name"]), *map(_text, facts))
-    yield _row(_swatch(SYNTHESISED) + "Synthesised", percent(report["synthesised_percent"]), "", "", "", "")
+    yield _row(_swatch(SYNTHESISED) + "Synthesised", percent(report["synthesised_percent"]), "", "", "", "", "")
+
+
+def _region_rows(report: Report) -> Iterator[str]:
+    for region in sorted(report["regions"], key=lambda region: region["confidence"])[:_MOST_REGIONS]:
+        where = f"{region['place']} ({','.join(map(str, region['box']))})"
+        facts = region["kind"], f"{region['confidence']:.2f}", percent(region["synthesised_percent"]), region["remedy"]
+        yield _row(_text(where), *map(_text, facts))
 
 
 def _swatch(source: int) -> str:

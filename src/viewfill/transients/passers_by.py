@@ -1,75 +1,101 @@
-"""With no mask: find what stands in the photo that the other views show to be passing."""
+"""With no mask: the things in the photo, and which of them the other views show to be passing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from viewfill.align.depth_map import DepthMap
 from viewfill.align.hole_groups import Window
-from viewfill.gather.lookalike import locate
+from viewfill.gather.logistic import probability, share
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Mask
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import dilate, erode
-from viewfill.imaging.graph_cut import attached, cut_out, parts_of
-from viewfill.imaging.projection import displace, parallax_between, pixel_grid, transform
-from viewfill.imaging.sampling import sample
-from viewfill.imaging.superpixels import superpixels_of
-from viewfill.transients.comparison import Comparison
-from viewfill.transients.shadows import find_shadows
+from viewfill.recognition import Thing
+from viewfill.transients.comparison import Comparison, attached
+from viewfill.transients.lookalike import stands_still
 
-_COHESION = 1.5
-# Logistic regression on `Comparison.signs`; docs/architecture.md says how it was fitted.
-_SIGN_WEIGHTS = np.array([1.5, 1.1, 1.2, 0.5, 1.5, -4.7, 1.3, 1.3, 2.5])
-_SIGN_BIAS = -10.1
-_DOUBTFUL = -2  # log odds down to which a part still goes, if it adjoins one that is surely passing
+_SPECK = 25  # pixels
+_CLEAR = 0.8  # the probability at which something unrecognised goes
+_MARGIN, _UNSEEN_MARGIN = 3, 6  # where no reference reaches, nothing checks the outline
 
 
-def find_passers(window: Window, sources: Sequence[Source], keep: Mask | None) -> Mask:
-    """Whole passing things and their shadows, on the window."""
-    photo = window.photo
-    if not any((source.warp.image.valid & photo.valid).any() for source in sources):
-        return np.zeros_like(photo.valid)
-    comparison = Comparison(photo, [source.warp for source in sources])
-    superpixels = superpixels_of(photo.rgb, 5)
-    odd = cut_out(superpixels, comparison.evidence, _COHESION)
-    ours = np.full_like(comparison.evidence, -1)
-    for box, part in parts_of(odd):
-        np.copyto(ours[box.slices], comparison.evidence_in_photo(box), where=dilate(part, 2))
+@dataclass(frozen=True)
+class Candidate:
+    """Something in the photo that may be passing, on the window."""
 
-    whole, cores = np.full_like(ours, -1), np.zeros_like(odd)
-    frame = np.pad(np.zeros_like(odd)[2:-2, 2:-2], 2, constant_values=True)
-    for box, part in parts_of(cut_out(superpixels, ours, _COHESION)):
-        if keep is not None and keep[box.slices][part].mean() > 0.5:
-            continue
-        odds_of_passing = comparison.signs(box, part) @ _SIGN_WEIGHTS + _SIGN_BIAS
-        if (
-            odds_of_passing < _DOUBTFUL
-            or np.mean([_stands_still(window, box, part, s.depth_map) for s in sources]) >= 0.5
-        ):
-            continue
-        whole[box.slices] = np.maximum(whole[box.slices], comparison.evidence_of_whole(box, part))
-        # At the frame, depth is least sure and only half of the outline can be checked.
-        cores[box.slices] |= part & (odds_of_passing > 1.5 * (part & frame[box.slices]).any())
-    things = attached(cut_out(superpixels, whole, _COHESION), cores)
-    if things.any():
-        things |= find_shadows(photo, things, comparison.images, only_darker=True)
-    for box, thing in parts_of(things):
-        # Bays in an outline are mostly places where the thing happens to look like what is behind it.
-        bay = min(0.15 * np.sqrt(thing.sum()), 12)
-        things[box.slices] |= erode(dilate(thing, bay), bay)
-    return dilate(things, 3) | dilate(things & ~comparison.seen, 6)
+    thing: Thing
+    evidence: dict[str, float]
+
+    @property
+    def is_passing(self) -> bool:
+        if self.thing.label:
+            return probability("recognised_passer", self.evidence) > 0.5
+        return probability("unrecognised_passer", self.evidence) > _CLEAR
 
 
-def _stands_still(window: Window, box: Box, part: Mask, depth_map: DepthMap) -> bool:
-    """Whether the reference shows the same thing just where parallax alone could put it."""
-    pair, thing = depth_map.pair, np.zeros_like(window.hole)
-    thing[box.slices] = part
-    window_from_target = np.linalg.solve(window.photo_from_window, pair.target.view_from_window)
-    thing = sample(thing, transform(window_from_target, pixel_grid(pair.target.image.size)))
-    reference_from_target = locate(pair.target.image.rgb, thing, pair.reference.image.rgb)
-    if reference_from_target is None:
-        return False
-    here = np.argwhere(thing).mean(0)[::-1]
-    there = reference_from_target @ (*here, 1)
-    return bool(np.hypot(*(displace(pair.epipole, there, parallax_between(pair.epipole, there, here)) - here)) < 1.5)
+def candidates(
+    window: Window, sources: Sequence[Source], comparison: Comparison, recognised: Sequence[Thing]
+) -> list[Candidate]:
+    """Each recognised thing, and each other patch that the network takes for a passer-by."""
+    evidence = [comparison.evidence(thing) for thing in recognised]
+    busy = min(sum(each["fine"] > 0.5 and each["unseen"] < 0.5 for each in evidence), 3) / 3
+    found = [
+        Candidate(thing, each | _nature(thing, each["unseen"], busy))
+        for thing, each in zip(recognised, evidence, strict=True)
+    ]
+    # Those who stay still move their arms and heads. A parked bus does not, so what differs on it is in front of it.
+    alive = [each.thing for each in found if not each.is_passing and each.thing.kind != "vehicle"]
+    known = dilate(mask_of([*alive, *(each.thing for each in found if each.is_passing)], window.size), 2)
+    staying = dilate(mask_of(alive, window.size), 6)
+    for thing in _patches((comparison.passing > 0.5) & ~known):
+        evidence_of_patch = comparison.evidence(thing) | {
+            "stands still": float(np.mean([stands_still(window, thing, source.depth_map) for source in sources])),
+            "beside one who stays": np.sqrt(share(staying[thing.box.slices], thing.mask)),
+            "at the frame": _is_cut(thing, window.size),
+            "one reference": float(len(sources) == 1),
+        }
+        found.append(Candidate(thing, evidence_of_patch))
+    return found
+
+
+def hole_for(comparison: Comparison, passing: Sequence[Thing], staying: Sequence[Thing]) -> Mask:
+    """The things that go, with what their outlines miss (bags, hair, shadows), and nothing of those that stay."""
+    size = comparison.photo.size
+    things, protected = mask_of(passing, size), mask_of(staying, size)
+    if not things.any():
+        return things
+    near = np.zeros_like(things)
+    for thing in passing:
+        near[(thing.box.grown(0.5 * max(thing.box.size)) & Box.of_size(size)).slices] = True
+    whole = things | attached((comparison.passing > 0.4) & near & ~protected, dilate(things, 2))
+    whole |= comparison.shadows_of(whole)
+    # Narrow bays are mostly places where the thing happens to look like what is behind it.
+    whole = dilate(erode(dilate(whole, 4), 4), _MARGIN) | dilate(whole & ~comparison.seen, _UNSEEN_MARGIN)
+    return whole & ~(protected & ~dilate(things, 1))
+
+
+def mask_of(things: Sequence[Thing], size: tuple[int, int]) -> Mask:
+    mask = np.zeros(size[::-1], bool)
+    for thing in things:
+        thing.paint(mask)
+    return mask
+
+
+def _nature(thing: Thing, unseen: float, busy: float) -> dict[str, float]:
+    is_person = float(thing.kind == "person")
+    return {"is a person": is_person, "unseen in a busy place": unseen * busy * is_person}
+
+
+def _is_cut(thing: Thing, size: tuple[int, int]) -> float:
+    return float(thing.box.grown(2) & Box.of_size(size) != thing.box.grown(2))
+
+
+def _patches(mask: Mask) -> Iterator[Thing]:
+    """A thing often shows in pieces, so those that nearly touch are one."""
+    _, labels, parts, _ = cv2.connectedComponentsWithStats(dilate(mask, 2).view(np.uint8))
+    for label, (x, y, width, height, _) in enumerate(parts.tolist()[1:], 1):
+        box = Box(x, y, x + width, y + height)
+        if (thing := Thing(box, (labels[box.slices] == label) & mask[box.slices])).area >= _SPECK:
+            yield thing

@@ -1,14 +1,32 @@
-"""Find the masked thing again in a reference, by its pattern."""
+"""Find a thing again in a reference, by its pattern."""
 
 import cv2
 import numpy as np
 
+from viewfill.align.depth_map import DepthMap
+from viewfill.align.hole_groups import Window
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, scaled, size_of
 from viewfill.imaging.filters import blur, erode, local_mean, resize
+from viewfill.imaging.projection import displace, parallax_between
+from viewfill.recognition import Thing
 
 _SEARCH_AREA = 500  # pixels that the thing covers in the coarse search
 _ZOOMS = (0.65, 0.8, 1.0, 1.25, 1.55)
+
+
+def stands_still(window: Window, thing: Thing, depth_map: DepthMap) -> bool:
+    """Whether the reference shows the same thing just where parallax alone could put it."""
+    pair = depth_map.pair
+    window_from_target = np.linalg.solve(window.photo_from_window, pair.target.view_from_window)
+    whole, flags = thing.seen_in(Box.of_size(window.size)).view(np.uint8), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    mask = cv2.warpAffine(whole, window_from_target[:2], pair.target.image.size, flags=flags).view(bool)
+    reference_from_target = locate(pair.target.image.rgb, mask, pair.reference.image.rgb)
+    if reference_from_target is None:
+        return False
+    here = np.argwhere(mask).mean(0)[::-1]
+    there = reference_from_target @ (*here, 1)
+    return bool(np.hypot(*(displace(pair.epipole, there, parallax_between(pair.epipole, there, here)) - here)) < 1.5)
 
 
 def locate(photo: Array, thing: Mask, reference: Array) -> Array | None:

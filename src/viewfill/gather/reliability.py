@@ -1,0 +1,139 @@
+"""One map for each aligned frame: how likely each of its pixels is to show the background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from viewfill.align.hole_groups import Window
+from viewfill.align.photometry import shaded_like
+from viewfill.align.view import WindowedView
+from viewfill.gather.comparison import difference, infer, reference_planes
+from viewfill.gather.first_look import with_hole, working_size
+from viewfill.gather.logistic import probability, sigmoid
+from viewfill.gather.sources import Source
+from viewfill.imaging.arrays import Array, Mask
+from viewfill.imaging.filters import dilate, erode, resize
+from viewfill.imaging.sampling import sample
+from viewfill.runtime.threads import each
+
+_OPINION = -4, 4  # the network's log odds mean little beyond these
+_STRANGE = 0.3  # to paste a stranger in is worse than to synthesise a statue
+_ALIKE, _FAINT = 16, 7  # levels
+_LEAST_RELIABILITY, _LEAST_WHEN_WARY = 0.65, 0.9
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Someone or something recognised in a reference."""
+
+    label: str
+    outline: Mask  # on the offer's window, with a margin
+    evidence: dict[str, float]
+
+    @property
+    def is_stranger(self) -> bool:
+        """Rather than scenery, or someone who stays in the photo."""
+        return bool(probability("stranger", self.evidence) > _STRANGE)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What one source offers for a group's hole, on the close window at its working size."""
+
+    source: Source
+    image: WindowedView  # in the photo's light; valid wherever the source sees, obstructed or not
+    hole: Mask
+    evidence: dict[str, Array]
+    log_error: Array  # of copying, in levels, where nothing is in the way
+    foreign: Array  # the chance that copying shows colours which the truth has nowhere near
+    confirmed: Mask  # by an independent witness
+    unchanged: Mask  # the parts of the hole in which it shows just what the photo does
+    preferred: Mask  # by the user, whatever stands there
+    is_wary: bool
+    sightings: Sequence[Sighting] | None = None  # once the detector has looked
+
+    @property
+    def strangers(self) -> list[Sighting]:
+        return [each for each in self.sightings or () if each.is_stranger]
+
+    @cached_property
+    def companions(self) -> list[Mask]:
+        """Round each person who stays in the photo and reaches into its hole: a head to swap, a hidden arm."""
+        people = [each.outline for each in self.sightings or () if each.label == "person" and not each.is_stranger]
+        return [dilate(outline, 0.12 * np.sqrt(np.count_nonzero(outline & self.hole))) for outline in people]
+
+    @cached_property
+    def reliability(self) -> Array:
+        """The fitted probability, except on what is recognised, which is taken whole or left whole."""
+        reliability = probability("reliability", self.evidence)
+        # A companion looks like the masked thing, and is just what is wanted.
+        for companion in self.companions:
+            reliability[companion] = 1
+        for stranger in self.strangers:
+            reliability[stranger.outline] = 0
+        reliability[self.unchanged] = 0
+        reliability[self.preferred] = 1
+        return reliability
+
+    @cached_property
+    def obstructed(self) -> Mask:
+        least = _LEAST_WHEN_WARY if self.is_wary else _LEAST_RELIABILITY
+        return dilate(self.reliability < least, 2) & self.image.valid & ~self.preferred
+
+    @property
+    def usable(self) -> Mask:
+        return self.image.valid & ~self.obstructed
+
+    def copyable(self, window: Window) -> Source:
+        """The source, with a warp that is valid only where it is reliable."""
+        warp, blocked = self.source.warp, resize(self.obstructed, window.size)
+        return replace(self.source, warp=replace(warp, image=warp.visible.without(blocked), blocked=blocked))
+
+
+def assess(
+    window: Window, sources: Sequence[Source], earlier: Sequence[Offer], wishes: Sequence[Mask | None], is_wary: bool
+) -> list[Offer]:
+    """Compare each source with the photo and with the other witnesses. `wishes` are each reference's `prefer`."""
+    size = working_size(window)
+    photo, hole = with_hole(window, size)
+    images = each(lambda source: shaded_like(source.warp.visible.resized(size), photo.without(hole)), sources)
+    known = [*zip(sources, images, strict=True), *((offer.source, offer.image) for offer in earlier)]
+
+    def offer(source: Source, image: WindowedView) -> Offer:
+        assert source.first_look
+        others = [theirs for other, theirs in known if other.witness != source.witness]
+        doubt = resize(source.warp.doubt, size) * np.float32(size[0] / window.size[0])
+        obstructed, log_variance, foreign = infer("obstructions", reference_planes(image, photo, hole, others, doubt))
+        first = sample(source.first_look.log_odds, source.first_look.places(resize(source.warp.positions, size)))
+        confirmed = np.any([np.zeros_like(hole), *(_agree(image, other) for other in others)], 0)
+        evidence = {
+            "first look": first.clip(*_OPINION),
+            "comparison": obstructed.clip(*_OPINION),
+            "foreign": sigmoid(foreign) * hole,
+        }
+        wish = wishes[source.index]
+        preferred = np.zeros_like(hole) if wish is None else resize(window.mask(wish), size)
+        log_error = (log_variance.clip(-3, 8) + 4) / 2
+        unchanged = _unchanged(image, photo, hole)
+        return Offer(
+            source, image, hole, evidence, log_error, sigmoid(foreign), confirmed, unchanged, preferred, is_wary
+        )
+
+    return each(lambda pair: offer(*pair), known[: len(sources)])
+
+
+def _agree(first: WindowedView, second: WindowedView) -> Mask:
+    return first.valid & second.valid & (cv2.blur(difference(first.rgb, second.rgb), (3, 3)) < _ALIKE)
+
+
+def _unchanged(image: WindowedView, photo: WindowedView, hole: Mask) -> Mask:
+    """The user masked something, so a part of the hole where nothing differs must hold it in both pictures."""
+    change, shared = cv2.blur(difference(image.rgb, photo.rgb), (2, 2)), image.valid & photo.valid
+    rim = change[shared & ~hole]
+    noise = min(np.percentile(rim[::3], 99.5), _ALIKE) if len(rim) else 0
+    count, parts = cv2.connectedComponents(hole.view(np.uint8))
+    changed = np.bincount(parts[(change > noise + _FAINT) & erode(shared, 1)], minlength=count) > 0
+    return hole & ~changed[parts]
