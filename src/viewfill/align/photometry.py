@@ -6,7 +6,7 @@ import numpy as np
 from viewfill.align.view import WindowedView
 from viewfill.imaging.boxes import fitted
 from viewfill.imaging.colour import fit_colour
-from viewfill.imaging.filters import cauchy, local_mean, mean_square, resize
+from viewfill.imaging.filters import blur, cauchy, local_mean, mean_square, resize, weighted
 
 
 def lit_like(image: WindowedView, model: WindowedView) -> WindowedView:
@@ -21,10 +21,10 @@ def shaded_like(image: WindowedView, model: WindowedView) -> WindowedView:
     size = fitted(image.size, 10e3)
     ours, theirs = image.resized(size), model.resized(size)
     lack = theirs.rgb.astype(np.float32) - ours.rgb
-    weight = (ours.valid & theirs.valid) * cauchy(mean_square(lack), 15)
-    return WindowedView(
-        cv2.add(image.rgb, resize(local_mean(lack, weight, 8), image.size), dtype=cv2.CV_8U), image.valid
-    )
+    weight = (ours.valid & theirs.valid) * cauchy(mean_square(lack), 20) ** 2
+    # Fades where few pixels agree, or a large thing that only one picture shows would be recoloured.
+    light = weighted(blur(weighted(lack, weight), 8), 1 / (blur(weight, 8) + np.float32(0.08)))
+    return WindowedView(cv2.add(image.rgb, resize(light, image.size), dtype=cv2.CV_8U), image.valid)
 
 
 def agreement(photo: WindowedView, image: WindowedView, most_pixels: float = 20e3) -> float:

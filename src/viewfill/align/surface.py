@@ -10,11 +10,11 @@ import numpy as np
 
 from viewfill.align.banded import solve_banded
 from viewfill.align.measurement import Measurement
+from viewfill.align.superpixels import sum_by, superpixels_of
 from viewfill.align.view import WindowedView
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.filters import cauchy
 from viewfill.imaging.projection import homogeneous, pixel_grid
-from viewfill.imaging.superpixels import sum_by, superpixels_of
 
 # A plane is (a, b, c), for parallax a·x + b·y + c. A penalty is a 3x3 matrix M, held flat, that costs d·M·d.
 _SLOPE = np.diag([1.0, 1.0, 0.0]).ravel()

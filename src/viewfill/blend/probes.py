@@ -45,7 +45,8 @@ def rim_places(layer: Layer, shared: Mask) -> Array:
     from_hole, clear = distance_to(hole), np.minimum(distance_to(~shared), half)
     rows, columns = np.nonzero(shared & (from_hole <= half + 3) & (clear >= 0.6 * clear.max()))
     points = columns + 1j * rows
-    chosen, gaps = [], np.full(len(points), np.inf)
+    chosen: list[np.intp] = []
+    gaps = np.full(len(points), np.inf)
     while len(points) and len(chosen) < _MOST and gaps.max() > max(half, 4):
         chosen.append(gaps.argmax())
         gaps = np.minimum(gaps, np.abs(points - points[chosen[-1]]))
@@ -63,7 +64,7 @@ def probe(layer: Layer, photo: Array, shared: Mask, places: Array, zoom: int = 1
         return np.concatenate([resize(part, (SIDE, SIDE)) for part in parts])
 
     unusable = ~erode(~stacked([layer.enlarged(apart, box) for box in boxes]), 3)
-    usable = ~unusable.reshape(len(boxes), SIDE // BLOCK, BLOCK, -1, BLOCK).any((2, 4))
+    usable: Mask = ~unusable.reshape(len(boxes), SIDE // BLOCK, BLOCK, -1, BLOCK).any((2, 4))
     usable[:, [0, -1]] = False  # filters mix these with the next probe
     ours, theirs = stacked([layer.pixels(box) for box in boxes]), stacked([to_float(photo[b.slices]) for b in boxes])
     return Probes(places, ours, theirs, usable.reshape(len(boxes), -1))
