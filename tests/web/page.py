@@ -1,11 +1,32 @@
 """The editor's page, driven as a user drives it."""
 
 import base64
+import os
+import shutil
+import time
+from importlib import resources
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
-from samples import displayed
+from samples import PAIR_HOLE, displayed, painted, stereo_pair
 from web.serving import PATIENCE, png
+
+DEMO = resources.files("viewfill") / "demo_pair"
+LAPTOP = {"viewport": {"width": 1000, "height": 640}}
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True, "device_scale_factor": 2}
+SIZE = 240, 180  # of the stereo pair
+TRUTH, REFERENCE = stereo_pair()
+PHOTO = painted(TRUTH, PAIR_HOLE)
+
+
+def installed(*names):
+    """The first of these browsers on PATH."""
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"There is no {names[0]} on PATH. On Debian: apt-get install {names[0]}.")
+    return path
 
 
 class Editor:
@@ -19,6 +40,26 @@ class Editor:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    def shows(self, selector, text):
+        expect(self.page.locator(selector)).to_contain_text(text)
+
+    @property
+    def alerts(self):
+        return self.page.get_by_role("alert")
+
+    def set(self, label, value, menu="More"):
+        """Change a setting, and close its menu."""
+        self.button(menu).click()
+        control = self.page.get_by_label(label)
+        if isinstance(value, bool):
+            control.set_checked(value)
+        elif isinstance(value, str):
+            control.select_option(value)
+        else:
+            control.fill(str(value))
+            control.press("Tab")
+        self.press("Escape")
 
     def add(self, pictures):
         """Pick {name: pixels or a file's bytes}, and wait until they are aligned."""
@@ -50,6 +91,7 @@ class Editor:
     def settle(self):
         """Wait until every edit is answered and every tile drawn."""
         self.page.evaluate("import('/static/scripts/edits.js').then((edits) => edits.editsDone())")
+        self.page.evaluate("import('/static/scripts/tasks.js').then((tasks) => tasks.taskDone())")
         expect(self.page.locator("#progress")).to_be_hidden()
         expect(self.page.locator(".pane[aria-busy=true]:visible")).to_have_count(0)
 
@@ -79,19 +121,50 @@ class Editor:
             self.page.mouse.move(*point, steps=2)
         self.page.mouse.up()
 
+    def box(self, left, top, right, bottom, size=SIZE, pane="photo"):
+        self.page.keyboard.press("m")
+        at = self.locate(size, pane)
+        self.drag(at(left, top), at(right, bottom))
+
+    def slow_double_click(self, button, between):
+        """The second click comes once `between` has seen the page change. The page is told that no time has passed."""
+        box, devices = button.bounding_box(), self.page.context.new_cdp_session(self.page)
+        click = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
+        started = time.time()
+        for count in 1, 2:
+            for kind in "mousePressed", "mouseReleased":
+                when = {"type": kind, "clickCount": count, "timestamp": started + count / 100}
+                devices.send("Input.dispatchMouseEvent", click | when)
+            between()
+            self.settle()
+
+    def hover_until_outlined(self, point):
+        self.page.mouse.move(*point)
+        expect(self.page.locator("#photo-pane.hovering")).to_be_visible()
+
+    def paint_the_hole(self, at=None):
+        at = at or self.locate(SIZE)
+        self.drag(at(102, 76), at(138, 76), at(138, 88), at(102, 88), at(102, 100), at(138, 100))
+
+    def fill_the_hole(self):
+        self.paint_the_hole()
+        self.press("Enter")
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
             self.settle()
 
-    def download(self, output="picture"):
+    def download(self, output="picture", answer=None):
         self.button("Download").click()
         with self.page.expect_download() as started:
             self.page.click(f"[data-output={output}]")
+            if answer:
+                self.button(answer).click()
         return started.value
 
-    def result(self):
-        return displayed(self.download().path())
+    def result(self, answer=None):
+        return displayed(self.download(answer=answer).path())
 
     def mask(self):
         return displayed(self.download("mask").path(), "L") > 0

@@ -4,15 +4,18 @@ import contextlib
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
+from pathlib import Path
 
 import httpx
 import numpy as np
 from samples import HOLE, PAIR_HOLE, file_bytes, painted, scene, stereo_pair
 
+from viewfill.options import Options
 from viewfill.web.server import Server
 
-PATIENCE = 180  # seconds; the first fill after installing compiles the kernels
+PATIENCE = 90  # seconds; the first fill after installing compiles the kernels
 
 
 def png(pixels):
@@ -42,28 +45,31 @@ def client_of(link):
 
 
 @contextlib.contextmanager
-def in_thread(token=None, limits=None):
-    """Yields the link to a server in this process, whose library a test can watch."""
-    server = Server("127.0.0.1", 0, token, limits)
-    thread = threading.Thread(target=server.run)
-    link = server.link()
-    thread.start()
-    try:
-        yield link
-    finally:
-        server.should_exit = True
-        thread.join()
+def in_thread(token=None, limits=None, projects=None, port=0, **options):
+    """Yields the link to a server in this process, whose library a test can watch. Its editor recognises if asked."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = Options(**{"recognise": False} | options)
+        server = Server("127.0.0.1", port, token, limits, projects or Path(folder), options)
+        thread = threading.Thread(target=server.run)
+        link = server.link()
+        thread.start()
+        try:
+            yield link
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 @contextlib.contextmanager
 def as_command(*arguments, cwd=None):
-    """Yields the process of `viewfill ui`, and the link that it printed. Ends it as Ctrl+C would."""
+    """Yields the process of `viewfill ui`, and the link that it printed. Ends it as Ctrl+C would, if it still runs."""
     command = [sys.executable, "-m", "viewfill", "ui", *arguments, "--port", "0"]
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process, process.stdout.readline().split()[-1]
-            process.send_signal(signal.SIGINT)
-            assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == ("", 0)
+            if process.poll() is None:
+                process.send_signal(signal.SIGINT)
+                assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == ("", 0)
         finally:
             process.kill()
 
@@ -75,11 +81,11 @@ class HeldFill:
         self.started, self.released, self.stopped = threading.Event(), threading.Event(), threading.Event()
         self._fill = fill
 
-    def __call__(self, scene, hole, options, **keywords):
+    def __call__(self, scene, hole, avoid, options, **keywords):
         self.started.set()
         try:
             while not self.released.wait(0.02):
                 options.progress("holding", 0.5)
         finally:
             self.stopped.set()
-        return self._fill(scene, hole, options, **keywords)
+        return self._fill(scene, hole, avoid, options, **keywords)

@@ -1,4 +1,4 @@
-"""The editor in Chromium."""
+"""The editor in Chromium: painting, filling, looking and downloading."""
 
 import cv2
 import numpy as np
@@ -16,54 +16,14 @@ from samples import (
     painted,
     rectangle,
     scene,
-    stereo_pair,
 )
-from web.page import Editor
-from web.serving import PATIENCE, in_thread, unrelated
-
-from viewfill.pipeline import finding
-
-LAPTOP = {"viewport": {"width": 1000, "height": 640}}
-PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True, "device_scale_factor": 2}
-SIZE = 240, 180  # of the stereo pair
-TRUTH, REFERENCE = stereo_pair()
-PHOTO = painted(TRUTH, PAIR_HOLE)
-
-
-@pytest.fixture
-def open_editor(browser, link):
-    editors = []
-
-    def open_editor(device=LAPTOP, link=link):
-        editors.append((Editor(browser.new_page(**device), link), link.partition("#")[0]))
-        return editors[-1][0]
-
-    yield open_editor
-    for editor, address in editors:
-        editor.page.close()
-        assert editor.errors == []
-        assert all(url.removeprefix("blob:").startswith(address) for url in editor.requests)
-
-
-@pytest.fixture
-def editor(open_editor):
-    return open_editor()
-
-
-@pytest.fixture
-def pair(editor):
-    editor.add({"a.png": PHOTO, "b.png": REFERENCE})
-    return editor
-
-
-def paint_the_hole(editor):
-    at = editor.locate(SIZE)
-    editor.drag(at(102, 76), at(138, 76), at(138, 88), at(102, 88), at(102, 100), at(138, 100))
+from web.page import PHONE, PHOTO, REFERENCE, SIZE, TRUTH
+from web.serving import PATIENCE, in_thread
 
 
 def test_paint_fill_undo_and_download(pair):
     expect(pair.page.locator(".card.aligned")).to_contain_text("b.png")
-    paint_the_hole(pair)
+    pair.paint_the_hole()
     pair.button("Fill").click()
     expect(pair.page.locator("#notices")).to_contain_text("from b.png")
     assert not has_magenta(pair.picture())
@@ -77,7 +37,7 @@ def test_paint_fill_undo_and_download(pair):
 
     pair.press("Control+z")
     assert has_magenta(pair.picture()) and pair.canvas("hole").any()
-    assert np.array_equal(pair.result(), PHOTO)
+    assert np.array_equal(pair.result("Download as it is"), PHOTO)
     pair.press("Control+z")
     assert not pair.canvas("hole").any()
     expect(pair.button("Undo")).to_be_disabled()
@@ -108,7 +68,7 @@ def test_a_rotated_phone_photo_is_shown_painted_and_saved_upright(editor):
 def test_markup_in_a_files_name_stays_text(editor):
     name = "<img src=x onerror=\"document.title='run'\"><b>&amp;%41"
     editor.add({f"{name}.png": PHOTO, f"{name}2.png": REFERENCE})
-    paint_the_hole(editor)
+    editor.paint_the_hole()
     editor.press("Enter", "s")
     for place in "#photo-card", "#reference-cards", "#notices", "#legend":
         expect(editor.page.locator(place)).to_contain_text(name)
@@ -123,6 +83,7 @@ def test_markup_in_a_files_name_stays_text(editor):
 
 def test_each_tool_marks_the_pixels_that_it_shows(editor):
     editor.add({"a.png": TRUTH})
+    editor.set("Widen by", 0)
     at = editor.locate(SIZE)
     editor.press("m")
     editor.drag(at(20, 30), at(79, 69))
@@ -173,7 +134,7 @@ def test_zoom_shows_real_pixels_and_a_fill_fetches_only_what_changed(editor):
 
 
 def test_the_original_the_slider_and_the_sources(pair):
-    paint_the_hole(pair)
+    pair.paint_the_hole()
     pair.press("Enter")
     after = pair.picture()
     pair.page.keyboard.down("Tab")
@@ -194,7 +155,7 @@ def test_the_original_the_slider_and_the_sources(pair):
 
 
 def test_a_reload_loses_neither_work_nor_history_nor_a_fill_in_progress(pair, held):
-    paint_the_hole(pair)
+    pair.paint_the_hole()
     strokes = pair.canvas("hole")
     pair.page.reload()
     expect(pair.page.locator(".card.aligned")).to_be_visible()
@@ -210,51 +171,13 @@ def test_a_reload_loses_neither_work_nor_history_nor_a_fill_in_progress(pair, he
 
 
 def test_cancel_keeps_the_paint(pair, held):
-    paint_the_hole(pair)
+    pair.paint_the_hole()
     pair.button("Fill").click()
     expect(pair.page.locator("#progress")).to_contain_text("holding")
     pair.button("Cancel").click()
     assert pair.canvas("hole").any() and has_magenta(pair.picture())
     assert held.stopped.wait(PATIENCE)
     expect(pair.page.get_by_role("alert")).to_have_count(0)
-
-
-def test_passers_by_are_accepted_or_dropped_one_by_one(pair, monkeypatch):
-    first, second = rectangle(20, 40, 20, 50, SIZE), rectangle(170, 60, 20, 40, SIZE)
-    monkeypatch.setattr(finding, "passers_by", lambda *_: first | PAIR_HOLE | second)
-    pair.button("Find passers-by").click()
-    expect(pair.page.locator("#guidance")).to_contain_text("3 passers-by")
-    expect(pair.page.locator("[data-setting=crowded]")).to_be_checked()
-    pair.button("Decide on this one").first.click()
-    pair.button("Keep").click()
-    expect(pair.page.locator("#guidance")).to_contain_text("2 passers-by")
-    pair.button("Remove").click()
-    assert np.array_equal(pair.mask(), PAIR_HOLE)
-    pair.button("Remove all").click()
-    expect(pair.page.locator("#notices")).to_contain_text("from b.png")
-    assert pair.mask()[PAIR_HOLE | second].all() and not pair.mask()[first].any()
-
-
-def test_guides_reach_the_library(pair, fills):
-    pair.add({"noise.png": unrelated()})
-    expect(pair.page.locator(".card.rejected")).to_contain_text("match")
-    pair.choose("noise.png", "Match points by hand")
-    on_photo, on_reference = pair.locate(SIZE), pair.locate((120, 90), "reference")
-    corners = [(20, 20), (220, 20), (220, 160), (20, 160)]
-    for x, y in corners:
-        pair.page.mouse.click(*on_photo(x, y))
-        pair.page.mouse.click(*on_reference(x / 2, y / 2))
-    expect(pair.page.locator("#guidance")).to_contain_text("4 matches. Aligned.")
-
-    pair.choose("b.png", "Never copy this")
-    pair.drag(pair.locate(SIZE, "reference")(30, 30))
-    pair.choose("b.png", "Use this reference here")
-    paint_the_hole(pair)
-    pair.press("Enter")
-    chosen, guided = fills[0].scene.references
-    assert chosen.avoid[30, 30] and chosen.avoid.mean() < 0.03
-    assert np.array_equal(chosen.prefer, fills[0].hole)
-    assert np.allclose(guided.points, [(x, y, x / 2, y / 2) for x, y in corners], atol=1)
 
 
 def test_dropping_pasting_and_choosing_the_photo(editor):
@@ -265,14 +188,12 @@ def test_dropping_pasting_and_choosing_the_photo(editor):
     editor.choose("pasted.png", "Make this the photo")
     assert has_magenta(editor.picture())
 
-    editor.button("More").click()
-    editor.page.get_by_label("Fill after each stroke").check()
-    editor.press("Escape")
+    editor.set("Fill after each stroke", True)
     editor.drag(editor.locate((64, 48))(16, 12))
     assert not has_magenta(editor.picture())
 
     editor.button("More").click()
-    editor.button("New project").click()
+    editor.button("New or earlier project").click()
     expect(editor.button("Try the demo")).to_be_visible()
     editor.page.go_back()
     expect(editor.page.locator(".card.photo")).to_contain_text("pasted.png")

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from samples import HOLE, PAIR_HOLE, displayed, error, file_bytes, painted, rectangle, scene, stereo_pair, write_clip
+from web.remote import Remote
 from web.serving import PATIENCE, png
 
 import viewfill
@@ -14,34 +15,9 @@ from viewfill.errors import InputError
 from viewfill.images import FORMATS, encode, load_picture
 from viewfill.options import Options
 from viewfill.web.editor import marks
-from viewfill.web.editor.project import UNDO_STEPS
 from viewfill.web.editor.shelf import Shelf
 from viewfill.web.intake import Limits
 from viewfill.web.problems import Refusal
-from viewfill.web.workers import Task
-
-
-class Remote:
-    """A new project on the server, with these files in it."""
-
-    def __init__(self, client, *files):
-        self._client = client
-        self._path = "/editor/projects/" + client.post("/editor/projects").json()["id"]
-        for number, content in enumerate(files):
-            self.ask("POST", f"/pictures?name={number}.png", content=content).raise_for_status()
-
-    def ask(self, method, path="", **keywords):
-        return self._client.request(method, self._path + path, **keywords)
-
-    def do(self, method, path="", **body):
-        return self.ask(method, path, json=body if method != "GET" else None).raise_for_status().json()
-
-    def box(self, x, y, width, height, picture=1, layer="hole", **rest):
-        corners = [(x, y), (x + width - 1, y), (x + width - 1, y + height - 1), (x, y + height - 1)]
-        return self.do("POST", f"/pictures/{picture}/marks", layer=layer, kind="area", points=corners, **rest)
-
-    def file(self, path="/download"):
-        return self.ask("GET", path).raise_for_status().content
 
 
 def test_fills_follow_one_another_with_no_loss_and_undo_restores_every_bit(client):
@@ -53,7 +29,7 @@ def test_fills_follow_one_another_with_no_loss_and_undo_restores_every_bit(clien
         project.do("POST", "/fill")
         expected.append(viewfill.fill(expected[-1], rectangle(*box)).image)
     for step, shown in zip(["undo"] * 3 + ["redo"] * 3 + ["redo"], [2, 1, 1, 0, 1, 1, 2], strict=True):
-        assert np.array_equal(load_picture(project.file()).pixels, expected[shown])
+        assert np.array_equal(load_picture(project.result()).pixels, expected[shown])
         project.do("POST", f"/{step}")
 
 
@@ -74,7 +50,7 @@ def test_a_fill_finds_no_features_again(client, monkeypatch):
     project.do("POST", "/fill")
     monkeypatch.setattr(view, "Features", None)
     project.box(60, 40, 20, 20)
-    assert 2 in project.do("POST", "/fill")["photo"]["fills"][1]["sources"]
+    assert "from 1.png" in project.do("POST", "/fill")["photo"]["fills"][1]["summary"]
 
 
 def test_filling_again_replaces_the_last_fill_and_obeys_new_guides(client, fills):
@@ -83,7 +59,7 @@ def test_filling_again_replaces_the_last_fill_and_obeys_new_guides(client, fills
     project.do("POST", "/fill")
     project.box(0, 0, 30, 20, picture=2, layer="avoid")
     project.box(5, 5, 9, 9, layer="avoid")
-    assert len(project.do("POST", "/fill", again=True)["photo"]["fills"]) == 1
+    assert len(project.do("POST", "/fill?again=true")["photo"]["fills"]) == 1
     first, second = fills
     assert np.array_equal(second.hole, first.hole)
     assert np.array_equal(second.scene.photo.pixels, stereo_pair()[0])
@@ -95,11 +71,11 @@ def test_a_picture_keeps_its_work_while_another_is_the_photo(client):
     project = Remote(client, png(painted(scene(), HOLE)), png(scene()[::-1]))
     project.box(10, 8, 12, 9)
     project.do("POST", "/fill")
-    filled = project.file()
+    filled = project.result()
     assert project.do("PUT", "/photo/2")["photo"]["fills"] == []
-    assert np.array_equal(displayed(project.file()), scene()[::-1])
+    assert np.array_equal(displayed(project.result()), scene()[::-1])
     assert project.do("DELETE", "/pictures/2")["photo"]["id"] == 1
-    assert project.file() == filled
+    assert project.result() == filled
 
 
 def test_painting_goes_on_during_a_fill_and_waits_for_the_next(client, held):
@@ -132,19 +108,18 @@ def test_tiles_show_the_real_pixels_and_a_fill_is_kept_as_small_patches(client):
     project = Remote(client, png(photo))
     project.box(505, 20, 14, 10)
     project.box(1080, 680, 10, 10)
-    fill = project.do("POST", "/fill", grow=0)["photo"]["fills"][0]
+    project.do("PATCH", "/settings", grow=0)
+    fill = project.do("POST", "/fill")["photo"]["fills"][0]
     assert sum((right - left) * (bottom - top) for left, top, right, bottom in fill["boxes"]) == 240
 
     def whole(layer, query, mode):
         tiles = [[project.file(f"/pictures/1/{layer}/0/{x}/{y}{query}") for x in range(3)] for y in range(2)]
         return np.vstack([np.hstack([displayed(tile, mode) for tile in row]) for row in tiles])
 
-    result, after = displayed(project.file()), f"?fill={fill['id']}"
+    result, after = displayed(project.result()), f"?fill={fill['id']}"
     assert np.array_equal(whole("pixels", "", "RGB"), photo)
     assert np.array_equal(whole("pixels", after, "RGB"), result)
-    assert np.array_equal(
-        whole("sources", after, "RGBA")[..., 3], displayed(project.file("/download?output=mask"), "L")
-    )
+    assert np.array_equal(whole("sources", after, "RGBA")[..., 3], displayed(project.result("mask"), "L"))
     overview = displayed(project.file(f"/pictures/1/pixels/2/0/0{after}"))
     assert error(overview, cv2.resize(result, (276, 175), interpolation=cv2.INTER_AREA)) < 5
     assert project.ask("GET", "/pictures/1/pixels/0/3/0").status_code == 404
@@ -154,7 +129,7 @@ def test_tiles_show_the_real_pixels_and_a_fill_is_kept_as_small_patches(client):
 def test_every_format_is_shown_and_comes_back_as_itself(client, kind):
     project = Remote(client, encode(load_picture(scene()), kind))
     assert error(displayed(project.file("/pictures/1/pixels/0/0/0")), scene()) < 4
-    assert project.ask("GET", "/download").headers["content-type"] == kind.media_type
+    assert project.ask("GET", "/pictures/1/download/0").headers["content-type"] == kind.media_type
 
 
 def test_a_clip_is_only_ever_a_reference(client, tmp_path):
@@ -168,9 +143,9 @@ def test_a_clip_is_only_ever_a_reference(client, tmp_path):
 def test_passers_by_are_found_and_become_the_hole(client):
     left, right = stereo_pair()
     project = Remote(client, png(painted(left, PAIR_HOLE)), png(left), png(right))
-    found = project.do("POST", "/passers-by")["photo"]["passersBy"]
-    project.do("PATCH", "/passers-by", ids=[each["id"] for each in found], accept=True)
-    hole = displayed(project.file("/download?output=mask"), "L") > 0
+    found = project.do("POST", "/passers-by")["photo"]["sightings"]
+    project.do("PATCH", "/passers-by", remove=[each["id"] for each in found if each["passing"]])
+    hole = displayed(project.result("mask"), "L") > 0
     assert hole[PAIR_HOLE].all()
     assert hole.mean() < 0.25
 
@@ -183,8 +158,9 @@ def test_passers_by_are_found_and_become_the_hole(client):
         ("/mask?name=m.png", {"content": png(HOLE & False)}, "m.png: the mask is empty"),
         ("/mask?name=m.png", {"content": png(HOLE.T)}, "m.png: it is 48x64"),
         ("/fill", {"json": {}}, "Nothing is painted"),
-        ("/fill", {"json": {"again": True}}, "Nothing has been filled"),
-        ("/fill", {"json": {"weights": "/tmp"}}, "weights: there is no such field"),
+        ("/fill?again=true", {}, "Nothing has been filled"),
+        ("/regions/refill", {"json": {"ids": [7]}}, "That fill has been undone"),
+        ("/selection", {}, "--no-recognise"),
         ("/passers-by", {"json": {}}, "Add another photo"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -198,44 +174,15 @@ def test_refusals_are_in_plain_words_and_change_nothing(client, path, request_bo
 
 def test_a_speckled_mask_is_kept_exactly_but_outlined_coarsely():
     speckles = np.random.default_rng(0).random((600, 800)) < 0.2
-    region = marks.Region.of(speckles)
+    region = marks.Bitmap.of(speckles)
     assert np.array_equal(marks.painted([marks.Mark(region)], (800, 600)), speckles)
     assert sum(map(len, region.describe()["paths"])) <= 20_000
 
 
-def test_a_project_that_was_set_aside_has_lost_nothing():
-    shelf = Shelf(Limits())
-    project = shelf.new()
-    project.add("a.png", png(scene()))
-    project.add_mask("m.png", png(HOLE))
-    project.fill(Task(), Options())
-    workbench, filled = project.workbench, project.result(False, Options()).image
-    shelf.new(), shelf.new()
-    assert project.workbench is not workbench
-    assert np.array_equal(shelf.find(project.id).result(False, Options()).image, filled)
-
-
-@pytest.mark.parametrize("limits", [Limits(projects=2), Limits(project_bytes=25_000)], ids=["count", "bytes"])
-def test_the_least_recently_used_project_makes_room(limits):
-    shelf = Shelf(limits)
-    used = shelf.new()
-    forgotten = shelf.new()
-    for project in used, forgotten:
-        project.add("a.png", png(scene()))
-    shelf.find(used.id)
-    shelf.new().add("a.png", png(scene()))
-    assert shelf.find(used.id) is used
-    with pytest.raises(Refusal, match="made room"):
-        shelf.find(forgotten.id)
-
-
-def test_one_project_is_bounded_too():
-    project = Shelf(Limits(project_bytes=50_000, megapixels=1)).new()
+def test_one_project_is_bounded(tmp_path):
+    project = Shelf(tmp_path, Limits(project_bytes=50_000, megapixels=1), Options()).new()
     with pytest.raises(Refusal, match=r"0\.05 MB"):
         project.add("a.png", png(stereo_pair()[0]))
     with pytest.raises(InputError, match="1 megapixels"):
         project.add("a.png", png(np.zeros((1001, 1000), np.uint8)))
-    project.add("a.png", png(scene()))
-    for _ in range(UNDO_STEPS + 1):
-        project.commit(lambda state: state.with_sheets(()))
-    assert project.nbytes == 0  # the removed picture has left the history
+    assert project.state.sheets == ()

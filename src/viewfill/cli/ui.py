@@ -1,7 +1,6 @@
 """`viewfill ui`: the editor and the HTTP API."""
 
 import contextlib
-import os
 import sys
 import threading
 import webbrowser
@@ -11,6 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from viewfill.cli.terminal import say
+from viewfill.options import Options
 from viewfill.runtime.outputs import same_file
 
 
@@ -22,6 +22,9 @@ def ui(
     host: str = "127.0.0.1",
     token: Annotated[str | None, Parameter(env_var="VIEWFILL_TOKEN")] = None,
     browser: bool = True,
+    projects: Annotated[Path | None, Parameter(env_var="VIEWFILL_PROJECTS")] = None,
+    recognise: bool = Options.recognise,
+    models: Path | None = None,
 ) -> None:
     """Start the editor and the HTTP API. Ctrl+C stops them.
 
@@ -32,20 +35,21 @@ def ui(
         host: The address to listen on. Any but this machine's own needs a token.
         token: A secret of 16 characters or more that every request must bear.
         browser: Open the editor in a browser, when started from a terminal.
+        projects: The folder that the editor keeps its projects in. By default, one among your account's data.
+        recognise: Recognise things in the editor. Off, it goes by geometry alone and has no click to select.
+        models: A folder that holds the recognition models. By default they are downloaded on first use.
     """
     from viewfill.web.server import Server
 
-    server = Server(host, port, token)
+    server = Server(host, port, token, projects=projects, options=Options(recognise=recognise, models=models))
     project = None
     if photo:
         project = server.shelf.open_files([photo, *(path for path in references if not same_file(path, photo))]).id
     link = server.link(project)
     say(f"The editor is at {link}")
-    say("Ctrl+C stops it, and discards what has not been downloaded.")
-    sys.stdout.flush()
+    say(f"Ctrl+C stops it. Its projects are kept in {server.shelf.folder}")
     if browser and sys.stdout.isatty():
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()  # some browsers do not return
-    os.environ["HF_HUB_OFFLINE"] = "1"  # a request for method=3dfill must not start a download
     server.warm_up()
     with contextlib.suppress(KeyboardInterrupt):
         server.run()

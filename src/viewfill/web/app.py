@@ -4,10 +4,11 @@ import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse
+from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from viewfill import __version__
+from viewfill.images import READABLE_SUFFIXES
 from viewfill.web import jobs
 from viewfill.web.editor import routes as editor
 from viewfill.web.editor.shelf import Shelf
@@ -17,6 +18,7 @@ from viewfill.web.problems import explain_errors
 from viewfill.web.workers import Workers
 
 _STATIC = Path(__file__).with_name("static")
+_OPENED = sorted({*READABLE_SUFFIXES, ".mp4", ".mov"})
 
 # Windows' registry may call scripts plain text, and browsers then refuse to run them as modules.
 mimetypes.add_type("text/javascript", ".js")
@@ -31,9 +33,11 @@ def create_app(workers: Workers, shelf: Shelf, limits: Limits, token: str | None
         redoc_url=None,
     )
     app.state.workers, app.state.shelf, app.state.limits = workers, shelf, limits
+    app.state.has_token, app.state.models = token is not None, shelf.base.models
     app.include_router(jobs.router)
     app.include_router(editor.router, include_in_schema=False)
-    app.add_api_route("/", lambda: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    page = (_STATIC / "index.html").read_text("utf-8").replace("{suffixes}", ",".join(_OPENED))
+    app.add_api_route("/", lambda: HTMLResponse(page), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))
     explain_errors(app)
     app.add_middleware(Intake, limits=limits)

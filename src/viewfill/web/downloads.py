@@ -13,7 +13,7 @@ from viewfill.options import Options
 from viewfill.result import Result
 from viewfill.web.forms import Delivery
 
-_ENDINGS = {"picture": "filled", "mask": "mask", "layer": "layer", "report": "report"}
+_ENDINGS = {"picture": "filled", "mask": "mask", "layer": "layer", "layers": "layers", "report": "report"}
 _READABLE = " " + string.punctuation.replace("%", "")
 _LONGEST_HEADER = 1000  # characters, before they are percent-encoded
 
@@ -22,11 +22,13 @@ def check_delivery(delivery: Delivery) -> None:
     """Refuse before the work what would be refused after it."""
     Options.from_keywords({"quality": delivery.quality})
     kind = _asked_format(delivery)
+    if delivery.output == "layers" and kind:
+        raise InputError("format: layers are always a Photoshop file. Leave it out.")
     if delivery.output == "layer" and kind and not kind.alpha:
         raise InputError(f"format: a layer needs transparency, which {kind.name} lacks. Use png or tif.")
 
 
-def download(result: Result, delivery: Delivery, photo_name: str) -> Response:
+def download(result: Result, delivery: Delivery, photo_name: str, filled: bool = True) -> Response:
     """The file that was asked for, with the result's account of itself in headers."""
     own_format = result.photo.metadata.format if delivery.output == "picture" else None
     kind = _asked_format(delivery) or own_format or PNG
@@ -39,11 +41,14 @@ def download(result: Result, delivery: Delivery, photo_name: str) -> Response:
             content = result.encode_mask(suffix)
         case "layer":
             content = result.encode_layer(suffix)
+        case "layers":
+            suffix, media_type, content = ".psd", "image/vnd.adobe.photoshop", result.encode_layers()
         case "report":
             suffix, media_type, content = ".json", "application/json", result.encode_report("json")
     stem = re.sub(r'[/\\:*?"<>|]', "_", photo_name.rpartition(".")[0] or photo_name)
+    ending = "copy" if delivery.output == "picture" and not filled else _ENDINGS[delivery.output]
     headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(f'{stem}-{_ENDINGS[delivery.output]}{suffix}')}",
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(f'{stem}-{ending}{suffix}')}",
         "X-Viewfill-Summary": _as_header(result.summary()),
         "X-Viewfill-Warnings": _as_header(" ".join(warnings)),
     }

@@ -3,14 +3,19 @@
 import errno
 import re
 import socket
+import sys
+from importlib import resources
+from pathlib import Path
+from types import FrameType
 from urllib.parse import urlencode
 
 import uvicorn
 
+from viewfill import api
 from viewfill.errors import InputError
 from viewfill.options import Options
 from viewfill.web.app import create_app
-from viewfill.web.editor.shelf import Shelf
+from viewfill.web.editor.shelf import Shelf, usual_folder
 from viewfill.web.guard import is_loopback
 from viewfill.web.intake import Limits
 from viewfill.web.workers import Task, Workers
@@ -23,10 +28,19 @@ _CONNECTIONS = 512
 class Server(uvicorn.Server):
     """The editor and the API. It takes its port when made, so that its address is known before it runs."""
 
-    def __init__(self, host: str, port: int | None, token: str | None, limits: Limits | None = None) -> None:
+    def __init__(
+        self,
+        host: str,
+        port: int | None,
+        token: str | None,
+        limits: Limits | None = None,
+        projects: Path | None = None,
+        options: Options | None = None,
+    ) -> None:
         _check_token(host, token)
         limits = limits or Limits()
-        self.shelf = Shelf(limits)
+        self.shelf = Shelf(projects or usual_folder(), limits, options or Options())
+        self._has_warned = False
         self._workers = Workers()
         self._token = token
         app = create_app(self._workers, self.shelf, limits, token)
@@ -44,15 +58,26 @@ class Server(uvicorn.Server):
 
     def warm_up(self) -> None:
         """Fill the demo in the background, so that the user's first fill does not wait for kernels to compile."""
-        task = Task()
-        self._workers.submit(task, lambda: Shelf(Limits()).open_demo().fill(task, Options()))
+        task, demo = Task(), resources.files("viewfill") / "demo_pair"
+        photo, mask, reference = (str(demo / name) for name in ("photo.jpg", "mask.png", "reference.jpg"))
+        self._workers.submit(task, lambda: api.fill(photo, mask, [reference], recognise=False, progress=task.progress))
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         super().run([self._listener])
 
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Work that could not be saved is given up only at the second asking."""
+        if self._has_warned or not (troubles := self.shelf.save_all()):
+            super().handle_exit(sig, frame)
+            return
+        self._has_warned = True
+        remedy = "Make room, or download it. Ctrl+C again saves it if it can, and stops in any case."
+        print(f"\nSome work is not saved ({troubles[0]}).\n{remedy}", file=sys.stderr, flush=True)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._workers.cancel_all()
         await super().shutdown(sockets)
+        self.shelf.save_all()
 
 
 def _check_token(host: str, token: str | None) -> None:

@@ -40,23 +40,24 @@ class Task:
 
 
 class Workers:
-    """Runs work in order of arrival."""
+    """Runs work in order of arrival. Work that is put `aside` has a queue of its own, and so holds up no job."""
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(_THREADS, "viewfill-job")
+        self._aside = ThreadPoolExecutor(1, "viewfill-aside")
         self._tasks: weakref.WeakSet[Task] = weakref.WeakSet()
 
-    def submit(self, task: Task, work: Callable[[], _Value]) -> Future[_Value]:
+    def submit(self, task: Task, work: Callable[[], _Value], aside: bool = False) -> Future[_Value]:
         def start() -> _Value:
             task.progress("starting", 0)
             return work()
 
         self._tasks.add(task)
-        return self._pool.submit(start)
+        return (self._aside if aside else self._pool).submit(start)
 
-    async def run(self, task: Task, work: Callable[[], _Value]) -> _Value:
+    async def run(self, task: Task, work: Callable[[], _Value], aside: bool = False) -> _Value:
         """Raises `Cancelled` as soon as the task is, though its thread stops only at its next report of progress."""
-        outcome = asyncio.wrap_future(self.submit(task, work))
+        outcome = asyncio.wrap_future(self.submit(task, work, aside))
         cancellation = asyncio.ensure_future(task.cancelled.wait())
         either: list[asyncio.Future[Any]] = [outcome, cancellation]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)

@@ -1,7 +1,8 @@
 """What the user paints, kept as shapes so that each can be undone, and turned into masks when they are needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import cv2
@@ -9,9 +10,11 @@ import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
+from viewfill.pipeline import holes
 
 _SUBPIXEL_BITS = 4
 _MOST_OUTLINE_POINTS = 20_000
+_ALIKE = 0.8  # of the larger of two shapes, that they share
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +23,6 @@ class Stroke:
 
     points: Array  # Nx2
     width: int
-
-    @property
-    def nbytes(self) -> int:
-        return self.points.nbytes
 
     def draw(self, canvas: Array, value: int) -> None:
         path = _fixed_point(np.vstack([self.points[:1], self.points]))  # a lone point draws a dot only if repeated
@@ -39,10 +38,6 @@ class Polygon:
 
     points: Array  # Nx2
 
-    @property
-    def nbytes(self) -> int:
-        return self.points.nbytes
-
     def draw(self, canvas: Array, value: int) -> None:
         cv2.fillPoly(canvas, [_fixed_point(self.points)], value, shift=_SUBPIXEL_BITS)
 
@@ -51,13 +46,11 @@ class Polygon:
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Bitmap:
     """Exact pixels, as from a mask file. The page is sent only their outline."""
 
     box: Box
     bits: Array
-    outlines: tuple[Array, ...]
-    outline_width: int
 
     @classmethod
     def of(cls, mask: Mask) -> Self:
@@ -67,56 +60,71 @@ class Region:
     @classmethod
     def within(cls, box: Box, mask: Mask) -> Self:
         """From a mask that covers only `box`."""
-        step = 1
-        while sum(map(len, outlines := _outlines(mask[::step, ::step]))) > _MOST_OUTLINE_POINTS:
-            step *= 2
-        return cls(box, np.packbits(mask), tuple(outline * step + box[:2] for outline in outlines), step)
+        return cls(box, np.packbits(mask))
 
     @property
-    def nbytes(self) -> int:
-        return self.bits.nbytes + sum(outline.nbytes for outline in self.outlines)
+    def mask(self) -> Mask:
+        """Within the box."""
+        return np.unpackbits(self.bits, count=self.box.area).reshape(self.box.size[::-1]).view(bool)
 
     def draw(self, canvas: Array, value: int) -> None:
-        mask = np.unpackbits(self.bits, count=self.box.area).reshape(self.box.size[::-1]).view(bool)
-        canvas[self.box.slices][mask] = value
+        canvas[self.box.slices][self.mask] = value
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "area", "paths": [outline.tolist() for outline in self.outlines], "width": self.outline_width}
+        return self._outline
+
+    @cached_property
+    def _outline(self) -> dict[str, Any]:
+        mask, step = self.mask, 1
+        while sum(map(len, contours := _contours(mask[::step, ::step]))) > _MOST_OUTLINE_POINTS:
+            step *= 2
+        paths = [(contour * step + self.box[:2]).tolist() for contour in contours]
+        return {"kind": "area", "paths": paths, "width": step, "box": self.box}
 
 
 @dataclass(frozen=True, eq=False)
 class Mark:
     """A shape added to a mask, or erased from it."""
 
-    shape: Stroke | Polygon | Region
+    shape: Stroke | Polygon | Bitmap
     erase: bool = False
     reference: int | None = None  # the picture to fill it from, if the user chose one
+    frame: int | None = None  # of a clip: the one to fill it from, or the one that a guide lies on
+    widened: bool = False  # whether it has its margin already
+
+    def is_like(self, other: "Mark") -> bool:
+        """Whether both outline one thing, give or take its edge."""
+        ours, theirs = self.shape, other.shape
+        if not (isinstance(ours, Bitmap) and isinstance(theirs, Bitmap) and (box := ours.box & theirs.box).area):
+            return False
+        first, second = ours.mask, theirs.mask
+        shared = first[box.within(ours.box).slices] & second[box.within(theirs.box).slices]
+        return shared.sum() > _ALIKE * max(first.sum(), second.sum())
 
     def describe(self) -> dict[str, Any]:
-        return self.shape.describe() | {"erase": self.erase, "reference": self.reference}
+        return self.shape.describe() | {"erase": self.erase, "reference": self.reference, "frame": self.frame}
 
 
-def painted(marks: Iterable[Mark], size: tuple[int, int], reference: int | None = None) -> Mask:
-    """What the marks cover in the end; or of that, the part to be filled from one reference."""
+def painted(marks: Iterable[Mark], size: tuple[int, int], only: Callable[[Mark], bool] = lambda _: True) -> Mask:
+    """What the marks cover in the end; or of that, the part where the uppermost mark passes a test."""
     canvas = np.zeros(size[::-1], np.uint8)
     for mark in marks:
-        mark.shape.draw(canvas, int(not mark.erase and reference in (None, mark.reference)))
+        mark.shape.draw(canvas, int(not mark.erase and only(mark)))
     return canvas.view(bool)
 
 
-def separate(mask: Mask) -> Iterator[Region]:
-    """Each connected piece of a mask, the largest first."""
-    count, labels, statistics, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask).view(np.uint8))
-    for label in sorted(range(1, count), key=lambda label: -statistics[label, cv2.CC_STAT_AREA]):
-        x, y, width, height = statistics[label, :4].tolist()
-        box = Box(x, y, x + width, y + height)
-        yield Region.within(box, labels[box.slices] == label)
+def widened(
+    marks: Sequence[Mark], size: tuple[int, int], radius: int, only: Callable[[Mark], bool] = lambda _: True
+) -> Mask:
+    """As `painted`, with a margin round the marks that have none yet."""
+    tight = painted(marks, size, lambda mark: only(mark) and not mark.widened)
+    return holes.grow(tight, radius) | painted(marks, size, only)
 
 
 def _fixed_point(points: Array) -> Array:
     return np.round(points * 2**_SUBPIXEL_BITS).astype(np.int32)
 
 
-def _outlines(mask: Mask) -> list[Array]:
+def _contours(mask: Mask) -> list[Array]:
     contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     return [contour[:, 0] for contour in contours]

@@ -19,12 +19,19 @@ class NewMark(Form):
     width: int = Field(1, ge=1, le=10_000)
     erase: bool = False
     reference: int | None = None
+    frame: int | None = Field(None, ge=0)
 
     def mark(self) -> Mark:
         points = np.array(self.points)
-        return Mark(
-            Stroke(points, self.width) if self.kind == "stroke" else Polygon(points), self.erase, self.reference
-        )
+        shape = Stroke(points, self.width) if self.kind == "stroke" else Polygon(points)
+        return Mark(shape, self.erase, self.reference, self.frame)
+
+
+class Click(Form):
+    layer: Literal["hole", "avoid"] = "hole"
+    point: tuple[int, int]
+    erase: bool = False
+    reference: int | None = None
 
 
 class Points(Form):
@@ -32,16 +39,30 @@ class Points(Form):
 
 
 class Verdict(Form):
+    remove: list[int] = Field([])
+    keep: list[int] = Field([])
+
+
+class Ids(Form):
     ids: list[int]
-    accept: bool
+
+
+class OtherView(Form):
+    picture: int
+    frame: int = Field(0, ge=0)
 
 
 class Settings(Form):
     effort: Effort = option("effort")
-    grow: int | None = option("grow")
+    grow: int | None = Field(None, ge=0, le=1000)
     with_shadow: bool = option("with_shadow")
     crowded: bool = option("crowded")
+    auto_fill: bool = False
+    format: Literal["jpg", "png", "tif", "webp", "avif", "heic"] | None = None
+    strip_metadata: bool = option("strip_metadata")
 
 
-class FillOrder(Settings):
-    again: bool = False
+class KnownProjects(Form):
+    """Those that a browser has opened before."""
+
+    ids: list[str] = Field([])

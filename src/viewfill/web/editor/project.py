@@ -1,174 +1,164 @@
-"""One editing session: its history, and the slow work that adds to it."""
+"""One editing session: its work, kept in step with its file."""
 
-import itertools
 import secrets
+import sqlite3
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from viewfill.errors import InputError
-from viewfill.gather.strangers import is_a_crowd
-from viewfill.images import load_frames, load_hole, load_picture
-from viewfill.imaging.arrays import Array
-from viewfill.imaging.boxes import Box
+from viewfill.images import is_widened, load_frames, load_hole, load_picture
 from viewfill.options import MAX_REFERENCES, Options
-from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
-from viewfill.result import Result
-from viewfill.web.editor.fills import sources_after
-from viewfill.web.editor.marks import Mark, Region, painted, separate
-from viewfill.web.editor.state import Sheet, State, Upload
+from viewfill.web.editor.marks import Bitmap, Mark
+from viewfill.web.editor.messages import Settings
+from viewfill.web.editor.state import Sheet, State, Upload, Work
+from viewfill.web.editor.storage import ProjectFile
 from viewfill.web.editor.workbench import DECODED_AHEAD, Workbench
 from viewfill.web.intake import MEGABYTE, Limits
 from viewfill.web.problems import Refusal
 from viewfill.web.uploads import check_megapixels
-from viewfill.web.workers import Cancelled, Task
+from viewfill.web.workers import Task
 
 Change: TypeAlias = Callable[[State], State]
 
-UNDO_STEPS = 200
+_RETRY_SECONDS = 3
 
 
 class Project:
-    """Safe to use from any thread. Quick edits never wait for slow work, so the user can paint during a fill."""
+    """Safe to use from any thread. Quick edits never wait for slow work, so the user can paint during a fill.
 
-    def __init__(self, limits: Limits) -> None:
-        self.id = secrets.token_urlsafe(12)
-        self.revision = 0  # rises with every change, so that the page can tell which answer is the newest
-        self.nbytes = 0
+    Each change is on disk before it is answered. If it cannot be written it stands all the same, and the project
+    stays in `unsaved` until a later save succeeds.
+    """
+
+    def __init__(self, file: ProjectFile, work: Work, limits: Limits, base: Options, unsaved: set["Project"]) -> None:
+        self.id = file.id
+        self.limits = limits
         self.task: Task | None = None  # the fill or search in progress
+        self.preparation: Task | None = None  # of the photo, for clicks
         self.workbench = Workbench()
-        self._limits = limits
-        self._ids = itertools.count(1)
-        self._history, self._position = [State()], 0
-        self._rejections: dict[tuple[Any, ...], str | None] = {}
-        self._editing = threading.RLock()
-        self._working = threading.Lock()
+        self.rejections: dict[Hashable, str | None] = {}  # of the references tried so far, by `State.pairing`
+        self.save_trouble: str | None = None
+        self._file: ProjectFile | None = file
+        self._work = work
+        self._base = base
+        self._unsaved = unsaved
+        self._next_retry = 0.0
+        self._opening, self._changes = secrets.token_hex(4), 0
+        self._lock = threading.RLock()
+
+    @property
+    def work(self) -> Work:
+        return self._work
 
     @property
     def state(self) -> State:
-        with self._editing:
-            return self._history[self._position]
+        return self._work.state
 
-    def moment(self) -> tuple[State, dict[str, Any]]:
-        """The state, and where it stands in the history."""
-        with self._editing:
-            can_undo, can_redo = self._position > 0, self._position < len(self._history) - 1
-            return self.state, {"revision": self.revision, "canUndo": can_undo, "canRedo": can_redo}
+    @property
+    def settings(self) -> Settings:
+        return Settings(**self._work.settings)
 
-    def commit(self, change: Change, undo_steps: int = UNDO_STEPS) -> None:
-        """Make a change, and keep so many steps of the history before it."""
-        with self._editing:
-            history = [*self._history[: self._position + 1], change(self.state)][-undo_steps - 1 :]
-            parts = {id(part): part for state in history for part in state.parts()}
-            nbytes = sum(part.nbytes for part in parts.values())
-            if nbytes > self._limits.project_bytes:
-                limit = self._limits.project_bytes / MEGABYTE
-                raise Refusal(413, f"The project would be over the limit of {limit:g} MB. Download it, and start anew.")
-            self._history, self._position, self.nbytes = history, len(history) - 1, nbytes
-            self.revision += 1
+    @property
+    def revision(self) -> dict[str, Any]:
+        """Tells the page whether what it shows is out of date, and which of two answers is the newer."""
+        return {"opening": self._opening, "changes": self._changes}
+
+    def options(self, task: Task | None = None) -> Options:
+        return replace(self._base, **self.settings.options(), progress=task.progress if task else None)
+
+    def new_id(self) -> int:
+        with self._lock:
+            self._work = replace(self._work, last_id=self._work.last_id + 1)
+            return self._work.last_id
+
+    def touch(self) -> None:
+        """Announce a change that is not part of the work, as when a reference has been aligned."""
+        with self._lock:
+            self._changes += 1
+
+    def commit(self, change: Change) -> None:
+        """Make a change that can be undone."""
+        with self._lock:
+            self._become(self._work.followed_by(change(self.state)))
 
     def travel(self, steps: int) -> None:
         """Undo (-1) or redo (1)."""
-        with self._editing:
-            self._position = min(max(self._position + steps, 0), len(self._history) - 1)
-            self.revision += 1
+        with self._lock:
+            self._become(self._work.travelled(steps))
+
+    def configure(self, settings: Mapping[str, Any]) -> None:
+        with self._lock:
+            self._become(replace(self._work, settings={**self._work.settings, **settings}))
 
     def add(self, name: str, content: bytes) -> None:
         frames = load_frames(content, name)
         if len(self.state.sheets) <= DECODED_AHEAD:
             _ = frames[0].pixels  # once, for the thumbnail, the tiles and the matching
-        sheet = Sheet(next(self._ids), Upload.of(name, content, frames))
-
-        def added(state: State) -> State:
-            if any(other.upload.content == content for other in state.sheets):
-                raise InputError(f"{name}: this picture is already here. A reference must be another view.")
-            if len(state.references) >= MAX_REFERENCES:
-                raise InputError(f"{name}: over the limit of {MAX_REFERENCES} references. Keep the closest views.")
-            sheets = (*state.sheets, sheet)
-            sizes = [each.upload.size for each in sheets for _ in range(each.upload.frames)]
-            check_megapixels(name, sizes, self._limits.megapixels)
-            return state.with_sheets(sheets)
-
-        with self._editing:  # the pictures that a project starts with are where undo stops
-            self.commit(added, 0 if len(self._history) == 1 else UNDO_STEPS)
-        self.workbench.adopt(sheet.upload, frames)
+        upload = Upload.of(name, content, frames)
+        self.workbench.adopt(upload, frames)
+        with self._lock:
+            work = replace(self._work, last_picture_id=self._work.last_picture_id + 1)
+            self._check_room_for(upload)
+            state = work.state.with_sheets((*work.state.sheets, Sheet(work.last_picture_id, upload)))
+            # The pictures that a project starts with are where undo stops.
+            self._become(replace(work, history=(state,)) if len(work.history) == 1 else work.followed_by(state))
 
     def add_mask(self, name: str, content: bytes) -> None:
         """Add a mask file to what is painted on the photo."""
-        photo = self.state.photo
+        photo, picture = self.state.photo, load_picture(content, name)
         try:
-            hole = load_hole(load_picture(content, name), photo.upload.size, None)
+            hole = load_hole(picture, photo.upload.size, None)
         except InputError as error:  # its second line, if it has one, names a flag of the command line
             raise InputError(str(error).partition("\n")[0]) from None
         if not hole.any():
             raise InputError(f"{name}: the mask is empty. Its bright or opaque part should cover what is to go.")
-        mark = Mark(Region.of(hole))
+        mark = Mark(Bitmap.of(hole), widened=is_widened(picture))
         self.commit(lambda state: state.marked(photo.id, "hole", mark))
 
-    def alignment(self, state: State, reference: Sheet) -> tuple[bool, str | None]:
-        """Whether this reference has been tried against the photo, and if it failed, why."""
-        key = _alignment_key(state, reference)
-        return key in self._rejections, self._rejections.get(key)
+    def retry_save(self, at_once: bool = False) -> None:
+        """If the last save failed, and not just now, try again."""
+        with self._lock:
+            if self.save_trouble and (at_once or time.monotonic() > self._next_retry):
+                self._save()
 
-    def align_next(self) -> None:
-        """Try the first reference that has not been tried."""
-        with self._working:
-            state = self.state
-            untried = [sheet for sheet in state.references if not self.alignment(state, sheet)[0]]
-            if untried and state.photo_id is not None:
-                rejection = self.workbench.rejection(state, untried[0])
-                with self._editing:
-                    self._rejections[_alignment_key(state, untried[0])] = rejection
-                    self.revision += 1
+    def delete(self) -> None:
+        with self._lock:
+            if self._file:
+                self._file.delete()
+            self._file = None  # so that work still in progress does not bring it back
+            self._unsaved.discard(self)
 
-    def find_passers_by(self, task: Task, options: Options) -> None:
-        with self._working:
-            start = self.state
-            if not start.references:
-                raise InputError("Add another photo of the scene first, to show what is passing.")
-            mask = self.workbench.passers_by(start, replace(options, progress=task.progress))
-        found = {next(self._ids): region for region in separate(mask)}
-        crowded = is_a_crowd(mask)
-        task.check()
-        if found or start.photo.passers_by or start.photo.crowded:
-            self.commit(lambda state: state.changing(start.photo.id, passers_by=found, crowded=crowded))
+    def _check_room_for(self, upload: Upload) -> None:
+        state, name = self.state, upload.name
+        if any(sheet.upload.content == upload.content for sheet in state.sheets):
+            raise InputError(f"{name}: this picture is already here. A reference must be another view.")
+        if len(state.references) >= MAX_REFERENCES:
+            raise InputError(f"{name}: over the limit of {MAX_REFERENCES} references. Keep the closest views.")
+        uploads = [*(sheet.upload for sheet in state.sheets), upload]
+        check_megapixels(name, [each.size for each in uploads for _ in range(each.frames)], self.limits.megapixels)
 
-    def fill(self, task: Task, options: Options, again: bool = False) -> None:
-        """Fill what is painted; or `again`, do the last fill over with the references and guides as they now are."""
-        with self._working:
-            start = self.state
-            photo = start.photo
-            if again and not photo.fills:
-                raise InputError("Nothing has been filled yet.")
-            earlier, hole = (photo.fills[:-1], photo.fills[-1].marks) if again else (photo.fills, photo.hole)
-            asked = start.changing(photo.id, fills=earlier, hole=hole)
-            fill = self.workbench.fill(asked, next(self._ids), replace(options, progress=task.progress))
-        used = () if again else hole
+    def _become(self, work: Work) -> None:
+        if work.nbytes > max(self.limits.project_bytes, self._work.nbytes):
+            limit = self.limits.project_bytes / MEGABYTE
+            raise Refusal(413, f"The project would be over the limit of {limit:g} MB. Download it, and start anew.")
+        self._work = work
+        self._changes += 1
+        self._save()
 
-        def filled(state: State) -> State:
-            now = state.sheet(photo.id)
-            if now.fills != photo.fills or now.hole[: len(used)] != used:  # undone meanwhile
-                raise Cancelled
-            return state.changing(photo.id, fills=(*earlier, fill), hole=now.hole[len(used) :])
-
-        task.check()
-        self.commit(filled)
-
-    def result(self, with_painted: bool, options: Options) -> Result:
-        """All the fills as one result. `with_painted` adds to its mask what is painted and not yet filled."""
-        photo = self.state.photo
-        original = self.workbench.picture(photo.upload)
-        mask: Array = sources_after(photo.fills, Box.of_size(original.size)) != KEPT
-        if with_painted:
-            mask |= painted(photo.hole, original.size)
-        outcome = Outcome(self.workbench.retouched(photo).pixels, mask * np.int8(SYNTHESISED), 0, "editor")
-        return Result("fill", original, (), outcome, mask, options, 0)
-
-
-def _alignment_key(state: State, reference: Sheet) -> tuple[Any, ...]:
-    """All that decides whether a reference aligns."""
-    points = None if state.photo_id is None else state.photo.guiding_points(reference.id)
-    return state.photo_id, reference.id, hash(b"" if points is None else points.tobytes())
+    def _save(self) -> None:
+        if self._file is None:
+            return
+        before = self.save_trouble
+        try:
+            self._file.save(self._work)
+        except (OSError, sqlite3.Error) as error:
+            self.save_trouble = f"{getattr(error, 'strerror', None) or error}, in {self._file.path.parents[1]}"
+            self._next_retry = time.monotonic() + _RETRY_SECONDS
+            self._unsaved.add(self)
+        else:
+            self.save_trouble = None
+            self._unsaved.discard(self)
+        self._changes += self.save_trouble != before

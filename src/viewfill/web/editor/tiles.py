@@ -9,9 +9,10 @@ from fastapi import Response
 from viewfill.images import Format, Picture, encode, encode_preview, load_picture
 from viewfill.images.formats import JPEG, PNG
 from viewfill.imaging.boxes import Box
-from viewfill.pipeline.outcome import KEPT, SYNTHESISED
+from viewfill.pipeline.outcome import KEPT
 from viewfill.report.figures import source_colour
-from viewfill.web.editor.fills import Fill, pixels_after, sources_after
+from viewfill.web.editor.fills import Fill, patches_of
+from viewfill.web.editor.patches import pixels_after, sources_after
 from viewfill.web.problems import Refusal
 
 TILE_SIDE = 512
@@ -32,14 +33,9 @@ class Tile(NamedTuple):
         return window
 
 
-def colour_of(source: int) -> tuple[int, int, int]:
-    """Of a picture's id or SYNTHESISED. The first reference is the second picture, and has the report's colour."""
-    return source_colour(source if source == SYNTHESISED else source - 1)
-
-
 def picture_tile(picture: Picture, fills: Sequence[Fill], tile: Tile) -> Response:
     """Full-size tiles are lossless, so that what the user inspects is what they will download."""
-    piece = picture.with_pixels(pixels_after(fills, picture.pixels, tile.window(picture.size)))
+    piece = picture.with_pixels(pixels_after(patches_of(fills), picture.pixels, tile.window(picture.size)))
     width, height = (-(-side >> tile.level) for side in piece.size)
     kind = PNG if tile.level == 0 or picture.alpha is not None else JPEG
     return _respond(encode_preview(piece, (width, height), kind), kind)
@@ -47,10 +43,10 @@ def picture_tile(picture: Picture, fills: Sequence[Fill], tile: Tile) -> Respons
 
 def source_tile(size: tuple[int, int], fills: Sequence[Fill], tile: Tile) -> Response:
     """Each filled pixel in the colour of its source, and the rest clear."""
-    source = sources_after(fills, tile.window(size))[:: 1 << tile.level, :: 1 << tile.level]
+    source = sources_after(patches_of(fills), tile.window(size))[:: 1 << tile.level, :: 1 << tile.level]
     colours = np.zeros((*source.shape, 4), np.uint8)
     for each in set(np.unique(source).tolist()) - {KEPT}:
-        colours[source == each] = (*colour_of(each), 255)
+        colours[source == each] = (*source_colour(each), 255)
     return _respond(encode(load_picture(colours), PNG), PNG)
 
 

@@ -3,11 +3,14 @@
 
 const MOST_ZOOM = 32;
 const MOST_FITTED_SCALE = 2;
+const SUBJECT_SHARE = 0.7; // of the frame
+const LEAST_CLOSE_UP = 1.3;
 
 export class Camera {
   scale = 1; // CSS pixels to a pixel of the picture
   corner = [0, 0]; // of the picture, on the screen
   isFitted = true; // if so, it is fitted again when the pane changes size
+  #subject = null; // the box of the picture that is fitted, if not all of it
   #size = [1, 1];
   #frame = new DOMRect(0, 0, 1, 1);
 
@@ -28,13 +31,19 @@ export class Camera {
   /** Tell it the picture's size, and the rectangle to fit it into. */
   measure(size, frame) {
     [this.#size, this.#frame] = [size, frame];
-    if (this.isFitted) this.fit();
+    if (this.isFitted) this.fit(this.#subject);
   }
 
-  fit() {
-    this.scale = this.#fittedScale;
-    this.#moveTo(this.centre.map((middle, axis) => middle - (this.#size[axis] * this.scale) / 2));
-    this.isFitted = true;
+  /** Show all of the picture, or a box of it with its surroundings, if that makes the box much larger. */
+  fit(subject = null) {
+    const [left, top, right, bottom] = subject ?? [0, 0, ...this.#size];
+    const filling = Math.min(this.#frame.width / (right - left), this.#frame.height / (bottom - top));
+    const close = Math.min(filling * SUBJECT_SHARE, MOST_FITTED_SCALE);
+    const isClose = close > this.#fittedScale * LEAST_CLOSE_UP;
+    const middle = isClose ? [(left + right) / 2, (top + bottom) / 2] : this.#size.map((length) => length / 2);
+    this.scale = isClose ? close : this.#fittedScale;
+    this.#moveTo(this.centre.map((at, axis) => at - middle[axis] * this.scale));
+    [this.isFitted, this.#subject] = [true, subject];
   }
 
   /** What is under the screen point `anchor` stays there. */

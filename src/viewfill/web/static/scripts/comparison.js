@@ -2,7 +2,7 @@
 
 import { clamp } from "./camera.js";
 import { $, colourDot, element } from "./dom.js";
-import { isFilled, photo, references, state, update, watch, watchPart } from "./store.js";
+import { isFilled, photo, state, trial, update, watch, watchPart } from "./store.js";
 
 const ARROW_STEPS = { ArrowLeft: -0.02, ArrowRight: 0.02 };
 
@@ -33,8 +33,5 @@ export function showComparison() {
 }
 
 function sourcesShown() {
-  if (!state.showingSources || !isFilled()) return [];
-  return [...references(), { ...state.project.synthesised, name: "Synthesised" }]
-    .filter(({ id }) => photo().fills.some((fill) => fill.sources.includes(id)))
-    .map(({ name, colour }) => ({ name, colour }));
+  return state.showingSources && isFilled() ? (trial()?.fill ?? photo().fills.at(-1)).legend : [];
 }

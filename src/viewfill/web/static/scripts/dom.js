@@ -28,3 +28,16 @@ export function colourDot(colour) {
   dot.style.setProperty("--colour", colour);
   return dot;
 }
+
+/** An image that calls `fetchBlob` when it comes into view. An address would not do, as it cannot bear the token. */
+export function lazyImage(fetchBlob) {
+  const image = element("img", { alt: "", draggable: false, onload: () => URL.revokeObjectURL(image.src) });
+  const observer = new IntersectionObserver(async (sightings) => {
+    if (!sightings.some(({ isIntersecting }) => isIntersecting)) return;
+    observer.disconnect();
+    const blob = await fetchBlob().catch(() => null);
+    if (blob?.size) image.src = URL.createObjectURL(blob);
+  });
+  observer.observe(image);
+  return image;
+}

@@ -1,6 +1,6 @@
 // Quick changes to the project. They reach the server in the order in which they were made.
 
-import { reportError } from "./notices.js";
+import { clearNotices, reportError } from "./notices.js";
 import { send } from "./project.js";
 import { photo, pictureWithId, state, update } from "./store.js";
 
@@ -9,31 +9,44 @@ let queue = Promise.resolve();
 /** Resolves when every edit so far has been answered. */
 export const editsDone = () => queue;
 
-const enqueue = (step) => (queue = queue.then(step).catch(reportError));
+/** Resolves to true if the step succeeds. */
+function enqueue(step) {
+  clearNotices();
+  return (queue = queue.then(step).then(() => true, reportError));
+}
+
 const edit = (...request) => enqueue(() => send(...request));
 
 export const undo = () => edit("POST", "/undo");
 export const redo = () => edit("POST", "/redo");
+export const configure = (settings) => edit("PATCH", "/settings", settings);
 export const choosePhoto = (id) => edit("PUT", `/photo/${id}`);
 export const removePicture = (id) => edit("DELETE", `/pictures/${id}`);
 export const clearMarks = (id, layer) => edit("DELETE", `/pictures/${id}/marks/${layer}`);
 export const clearHole = () => clearMarks(photo().id, "hole");
-export const judgePassersBy = (ids, accept) => edit("PATCH", "/passers-by", { ids, accept });
+export const judgeSightings = (remove, keep) => edit("PATCH", "/passers-by", { remove, keep });
+export const approveRegion = (id) => edit("POST", `/regions/${id}/approval`);
 export const loadMask = (file) => edit("POST", `/mask?name=${encodeURIComponent(file.name)}`, file);
 
 /** `change` maps the reference's matches, as they are when its turn comes, to new ones. */
 export const changePoints = (id, change) =>
   enqueue(() => send("PUT", `/pictures/${id}/points`, { points: change(pictureWithId(id).points) }));
 
-/** The mark shows at once, and gives way to the server's copy when that arrives. */
 export function addMark(picture, layer, mark) {
-  const entry = { picture, layer, mark };
-  const withoutEntry = () => ({ unsent: state.unsent.filter((other) => other !== entry) });
   const { paths, ...rest } = mark;
+  return editShowing({ picture, layer, mark }, `/pictures/${picture}/marks`, { layer, points: paths[0], ...rest });
+}
+
+/** `click` is {layer, point, erase, reference}. `outline` is of the thing there, if the page knows it. */
+export function clickThing(picture, click, outline) {
+  const path = `/pictures/${picture}/thing`;
+  if (!outline) return edit("POST", path, click);
+  return editShowing({ picture, layer: click.layer, mark: { ...outline, ...click } }, path, click);
+}
+
+/** The mark shows at once, and gives way to the server's copy when that arrives. */
+function editShowing(entry, path, body) {
+  const withoutEntry = () => ({ unsent: state.unsent.filter((other) => other !== entry) });
   update({ unsent: [...state.unsent, entry] });
-  return enqueue(() =>
-    send("POST", `/pictures/${picture}/marks`, { layer, points: paths[0], ...rest }, withoutEntry).finally(() =>
-      update(withoutEntry()),
-    ),
-  );
+  return enqueue(() => send("POST", path, body, withoutEntry).finally(() => update(withoutEntry())));
 }

@@ -1,16 +1,18 @@
 // What mouse, pen and fingers do on a pane. A gesture is an object with `move(point)`, `finish()` and `abandon()`.
 
+import { repeats } from "./clicks.js";
 import { $ } from "./dom.js";
 import { addMark } from "./edits.js";
 import { markOf } from "./marks.js";
 import { placePoint } from "./pins.js";
-import { guided, photo, state, watch } from "./store.js";
+import { hover, select } from "./selection.js";
+import { frameOf, guided, layerOf, photo, state, watch } from "./store.js";
 import { fillIfAutomatic } from "./tasks.js";
 
 const MIDDLE_BUTTON = 1;
 const RIGHT_BUTTON = 2;
 const PEN_ERASER = 5;
-const CLICK_SLACK = 5; // CSS pixels that a click or tap may slide
+const CLICK_SLACK = 7; // CSS pixels that a click or tap may slide
 
 const distance = (first, second) => Math.hypot(first[0] - second[0], first[1] - second[1]);
 const difference = (first, second) => [first[0] - second[0], first[1] - second[1]];
@@ -19,6 +21,7 @@ const midpoint = (first, second) => [(first[0] + second[0]) / 2, (first[1] + sec
 export function followPointers(pane) {
   const pointers = new Map(); // those that are down, by id: {type, point}
   let gesture = null;
+  let lastPress = null;
 
   const pointOf = (event) => {
     const corner = pane.root.getBoundingClientRect();
@@ -36,12 +39,14 @@ export function followPointers(pane) {
     if (event.pointerType !== "touch") pointers.clear();
     pane.surface.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, { type: event.pointerType, point: pointOf(event) });
-    if (pointers.size === 1) gesture = begin(pane, event.button, pointOf(event));
+    if (pointers.size === 1) gesture = begin(pane, event.button, pointOf(event), repeats(event, lastPress));
+    lastPress = event;
   };
 
   pane.surface.onpointermove = (event) => {
     placeRing(pane, event.pointerType === "touch" ? null : pointOf(event));
     const pointer = pointers.get(event.pointerId);
+    if (!pointer && toolOn(pane) === "select") hover(pane.camera.toPicture(pointOf(event)));
     if (!pointer) return;
     const other = [...pointers.values()].find((each) => each !== pointer);
     if (pointers.size === 2) pinch(pane, other.point, pointer.point, pointOf(event));
@@ -56,7 +61,18 @@ export function followPointers(pane) {
     gesture = null;
   };
   pane.surface.onpointercancel = (event) => pointers.delete(event.pointerId) && abandon();
-  pane.surface.onpointerleave = () => placeRing(pane, null);
+  pane.surface.onpointerleave = () => {
+    placeRing(pane, null);
+    hover(null);
+  };
+
+  // Before the keyboard's own handler, so that Escape does nothing else while a shape is being drawn.
+  const onKey = (event) => {
+    if (event.key !== "Escape" || !gesture) return;
+    event.stopPropagation();
+    abandon();
+  };
+  addEventListener("keydown", onKey, { capture: true });
 
   pane.root.addEventListener("wheel", (event) => zoomByWheel(pane, event, pointOf(event)), { passive: false });
 
@@ -68,13 +84,17 @@ export function followPointers(pane) {
 
 function toolOn(pane) {
   if (state.panning || !pane.picture) return "pan";
-  return guided("points") ? "point" : state.tool;
+  if (guided("points")) return "point";
+  return state.tool === "select" && pane.picture !== photo() ? "brush" : state.tool; // only the photo is prepared
 }
 
-function begin(pane, button, start) {
+function begin(pane, button, start, isSecondClick) {
   const tool = { [MIDDLE_BUTTON]: "pan", [PEN_ERASER]: "eraser" }[button] ?? toolOn(pane);
-  if (tool === "pan") return panning(pane, start);
-  return tool === "point" ? pointing(pane, start) : painting(pane, tool, start);
+  const [pan, paint] = [() => panning(pane, start), (shape) => painting(pane, shape, start)];
+  if (tool === "pan") return pan();
+  if (tool === "point") return clicking(pane, start, (point) => placePoint(pane.picture, point), pan);
+  if (tool === "select") return clicking(pane, start, (point) => isSecondClick || select(point), () => paint("brush"));
+  return paint(tool);
 }
 
 function panning(pane, start) {
@@ -88,24 +108,26 @@ function panning(pane, start) {
   };
 }
 
-/** A click places a point; a drag pans. */
-function pointing(pane, start) {
+/** A click calls `act` with its point on the picture; a drag becomes the gesture that `beginDrag` returns. */
+function clicking(pane, start, act, beginDrag) {
   let drag = null;
   return {
     move(point) {
-      if (distance(point, start) > CLICK_SLACK) drag ??= panning(pane, start);
+      if (distance(point, start) > CLICK_SLACK) drag ??= beginDrag();
       drag?.move(point);
     },
     finish() {
-      if (!drag) placePoint(pane.picture, pane.camera.toPicture(start));
+      if (drag) drag.finish?.();
+      else act(pane.camera.toPicture(start));
     },
+    abandon: () => drag?.abandon?.(),
   };
 }
 
 function painting(pane, tool, start) {
   const picture = pane.picture;
-  const layer = picture.id !== photo().id || guided("avoid")?.id === picture.id ? "avoid" : "hole";
-  const reference = guided("prefer")?.id;
+  const layer = layerOf(picture);
+  const choices = { reference: guided("prefer")?.id, frame: frameOf(picture) };
   const brushWidth = state.brushSize / pane.camera.scale;
   const points = [];
   let reach = 0;
@@ -113,7 +135,7 @@ function painting(pane, tool, start) {
   function move(point) {
     points.push(pane.camera.toPicture(point));
     reach = Math.max(reach, distance(point, start));
-    pane.draft = { layer, mark: { ...markOf(tool, points, brushWidth), reference } };
+    pane.draft = { layer, mark: { ...markOf(tool, points, brushWidth), ...choices } };
     pane.redraw();
   }
 
@@ -130,6 +152,7 @@ function painting(pane, tool, start) {
     if (layer === "hole" && !mark.erase) fillIfAutomatic();
   }
 
+  hover(null);
   move(start);
   return { move, finish, abandon };
 }

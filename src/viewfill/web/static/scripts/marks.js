@@ -1,8 +1,18 @@
-// Marks: how each tool makes one, and how they are drawn. A mark is {kind, paths, width, erase, reference}.
+// Marks: how each tool makes one, and how they are drawn. A mark is {kind, paths, width, erase, reference, frame}.
 
 import { pictureWithId } from "./store.js";
 
 const COLOURS = { hole: "#8a5cff", avoid: "#ff3b4e" };
+const OUTLINES = {
+  draft: { line: "#fff", tint: "#ffffff26", dashes: [5, 4] },
+  hovered: { line: "#fff", tint: "#8a5cff38", dashes: [] },
+  passing: { line: "#fff", tint: "#8a5cff55", dashes: [5, 4] },
+  kept: { line: "#5fd39a", dashes: [] },
+  doubtful: { line: "#f2b65a", dashes: [5, 4] },
+  filled: { line: "#fff", dashes: [2, 5] },
+};
+
+const probe = document.createElement("canvas").getContext("2d"); // for asking what lies at a point
 
 const toTenths = (point) => point.map((at) => Math.round(at * 10) / 10);
 
@@ -30,17 +40,30 @@ export function drawMarks(context, marks, layer) {
   }
 }
 
-/** A dashed line that shows on any picture. `scale` is CSS pixels to a pixel of the picture. */
-export function drawOutline(context, area, scale) {
+/** A line that shows on any picture. `scale` is CSS pixels to a pixel of the picture. */
+export function drawOutline(context, area, scale, style) {
+  const { line, tint, dashes: pattern } = OUTLINES[style];
   context.lineJoin = "round";
-  context.fillStyle = "#ffffff26";
+  context.fillStyle = tint ?? "transparent";
   context.fill(pathOf(area), "evenodd");
-  for (const [colour, width, dashes] of [["#000000b0", 3, []], ["#fff", 1.5, [5, 4]]]) {
+  for (const [colour, width, dashes] of [["#000000b0", 3, tint ? [] : pattern], [line, 1.5, pattern]]) {
     context.strokeStyle = colour;
     context.lineWidth = width / scale;
     context.setLineDash(dashes.map((length) => length / scale));
     context.stroke(pathOf(area));
   }
+}
+
+export function holds(mark, point) {
+  Object.assign(probe, { lineWidth: mark.width, lineCap: "round", lineJoin: "round" });
+  const isInside = mark.kind === "area" && probe.isPointInPath(pathOf(mark), ...point, "evenodd");
+  return isInside || probe.isPointInStroke(pathOf(mark), ...point);
+}
+
+/** Whether the uppermost mark at a point is paint. */
+export function isMarked(marks, point) {
+  const uppermost = marks.findLast((mark) => holds(mark, point));
+  return Boolean(uppermost) && !uppermost.erase;
 }
 
 const knownPaths = new WeakMap();

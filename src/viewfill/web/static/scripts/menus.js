@@ -1,6 +1,5 @@
 // Menus are popovers. This places them by their buttons, and closes them once something is chosen.
 
-import { clamp } from "./camera.js";
 import { $$ } from "./dom.js";
 
 const GAP = 8;
@@ -23,6 +22,8 @@ export function openMenu(menu, button) {
 
 function place(menu, button) {
   const { right, bottom } = button.getBoundingClientRect();
-  menu.style.left = `${clamp(right - menu.offsetWidth, GAP, innerWidth - menu.offsetWidth - GAP)}px`;
-  menu.style.top = `${clamp(bottom + GAP / 2, GAP, innerHeight - menu.offsetHeight - GAP)}px`;
+  const { offsetWidth: width, offsetHeight: height } = menu;
+  // In CSS, so that it stays on the screen if that is turned.
+  menu.style.left = `clamp(${GAP}px, ${right - width}px, 100vw - ${width + GAP}px)`;
+  menu.style.top = `clamp(${GAP}px, ${bottom + GAP / 2}px, 100dvh - ${height + GAP}px)`;
 }

@@ -3,7 +3,7 @@
 import { Camera } from "./camera.js";
 import { $, $$ } from "./dom.js";
 import { drawMarks, drawOutline } from "./marks.js";
-import { marksOn, passerByInQuestion, state, watch } from "./store.js";
+import { doubtfulRegions, marksOn, photo, reviewed, sightingInQuestion, state, trial, watch } from "./store.js";
 import { drawTiles, tileEvents } from "./tiles.js";
 
 const ZOOM_STEP = Math.SQRT2;
@@ -27,7 +27,7 @@ export class Pane {
     tileEvents.addEventListener("arrival", () => this.redraw());
     watch((changes) => {
       root.hidden = !this.picture;
-      if (Object.keys(changes).join() !== "task") this.redraw(); // leave the processor to the work in progress
+      if (Object.keys(changes).join() !== "status") this.redraw(); // leave the processor to the work in progress
     });
   }
 
@@ -39,6 +39,12 @@ export class Pane {
   zoom(how) {
     if (how === "fit") this.camera.fit();
     else this.camera.zoomBy({ in: ZOOM_STEP, out: 1 / ZOOM_STEP, actual: 1 / this.camera.zoom }[how]);
+    this.redraw();
+  }
+
+  /** Zoom to a box of the picture; or with none, to all of it. */
+  focusOn(box) {
+    this.camera.fit(box);
     this.redraw();
   }
 
@@ -81,7 +87,7 @@ export class Pane {
   #drawPicture(picture) {
     const context = this.#cleared(this.surface);
     const draw = (layer, fills) => drawTiles(context, this.camera, picture, layer, fills);
-    const fills = state.showingOriginal ? [] : (picture.fills ?? []);
+    const fills = state.showingOriginal || !picture.fills ? [] : [...picture.fills, trial()?.fill].filter(Boolean);
     const drawn = [draw("pixels", fills)];
     if (state.showingSources) {
       context.globalAlpha = 0.7;
@@ -106,11 +112,21 @@ export class Pane {
       if (picture[layer]) drawMarks(context, marksOn(picture, layer), layer);
       if (this.draft?.layer === layer) drawMarks(context, [this.draft.mark], layer);
     }
-    if (this.draft?.mark.kind === "area") drawOutline(outlines, this.draft.mark, this.camera.scale);
-    for (const area of picture.passersBy ?? []) {
-      outlines.globalAlpha = area === passerByInQuestion() ? 1 : 0.5;
-      drawOutline(outlines, area, this.camera.scale);
+    if (this.draft?.mark.kind === "area") drawOutline(outlines, this.draft.mark, this.camera.scale, "draft");
+    if (picture === photo()) this.#drawOutlines(outlines, picture);
+  }
+
+  #drawOutlines(context, picture) {
+    const draw = (area, style) => drawOutline(context, area, this.camera.scale, style);
+    // The seam is what the user is judging, so the region under review has only a faint line on it.
+    for (const region of doubtfulRegions()) if (region !== reviewed()) draw(region, "doubtful");
+    if (state.hovered) draw(state.hovered, state.hovered.fill ? "filled" : "hovered");
+    for (const sighting of picture.sightings) {
+      context.globalAlpha = sighting === sightingInQuestion() ? 1 : 0.7;
+      draw(sighting, sighting.passing ? "passing" : "kept");
     }
+    context.globalAlpha = 0.6;
+    if (reviewed()) draw(reviewed(), "filled");
   }
 
   #placeOverlays(picture) {

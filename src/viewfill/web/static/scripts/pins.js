@@ -1,23 +1,20 @@
 // Controls that sit on the picture: the verdict on each passer-by, and the matches placed by hand.
 
-import { element } from "./dom.js";
-import { changePoints, judgePassersBy } from "./edits.js";
-import { guided, passerByInQuestion, photo, state, update, watchPart } from "./store.js";
+import { element, icon } from "./dom.js";
+import { changePoints, judgeSightings } from "./edits.js";
+import { guided, photo, reviewed, sightingInQuestion, sightings, state, update, watchPart } from "./store.js";
 
 export function showPins(photoPane, referencePane) {
   watchPart(
     () => ({
-      passersBy: guided("points") ? [] : (photo()?.passersBy.map(({ id, box }) => ({ id, box })) ?? []),
-      inQuestion: passerByInQuestion()?.id,
+      found: state.guiding || reviewed() ? [] : sightings().map(({ paths, ...facts }) => facts),
+      inQuestion: sightingInQuestion()?.id,
       reference: guided("points")?.id,
       matches: guided("points")?.points ?? [],
       unpaired: guided("points") && state.unpaired,
     }),
     (part) => {
-      const verdicts = part.passersBy.map(({ id, box: [left, top, right] }) => ({
-        element: id === part.inQuestion ? verdictButtons(id) : waitingDot(id),
-        point: [(left + right) / 2, top],
-      }));
+      const verdicts = part.found.map((sighting) => sightingPin(sighting, sighting.id === part.inQuestion));
       photoPane.setPins([...verdicts, ...matchPins("photo", part)]);
       referencePane.setPins(matchPins("reference", part));
     },
@@ -35,14 +32,30 @@ export function placePoint(picture, point) {
   update({ unpaired: null });
 }
 
-function verdictButtons(id) {
-  const accept = element("button.primary", { onclick: () => judgePassersBy([id], true) }, "Remove");
-  const drop = element("button", { onclick: () => judgePassersBy([id], false) }, "Keep");
-  return element("div.pin.verdict.floating.group", {}, accept, drop);
+const account = ({ label, passing, reason }) => `${label}, ${passing ? "passing" : "kept"}: it ${reason}`;
+
+/** The card goes above or below the thing, wherever there is more of the picture. */
+function sightingPin(sighting, isInQuestion) {
+  const [left, top, right, bottom] = sighting.box;
+  const isBelow = isInQuestion && top < photo().size[1] - bottom;
+  const pin = isInQuestion ? verdictCard(sighting) : waitingDot(sighting);
+  pin.classList.toggle("below", isBelow);
+  return { element: pin, point: [(left + right) / 2, isBelow ? bottom : top] };
 }
 
-const waitingDot = (id) =>
-  element("button.pin.undecided", { ariaLabel: "Decide on this one", onclick: () => update({ passerBy: id }) });
+function verdictCard(sighting) {
+  const { id, passing } = sighting;
+  const remove = element("button", { onclick: () => judgeSightings([id], []) }, "Remove");
+  const keep = element("button", { onclick: () => judgeSightings([], [id]) }, "Keep");
+  (passing ? remove : keep).classList.add("primary");
+  return element("div.pin.verdict.floating", {}, element("p", {}, account(sighting)), remove, keep);
+}
+
+function waitingDot(sighting) {
+  const properties = { title: account(sighting), onclick: () => update({ sighting: sighting.id }) };
+  const [verdict, symbol] = sighting.passing ? ["passing", "cross"] : ["kept", "tick"];
+  return element(`button.pin.undecided.${verdict}`, { ...properties, ariaLabel: properties.title }, icon(symbol));
+}
 
 function matchPins(side, { reference, matches, unpaired }) {
   const pin = (classes, number, point, onclick) => ({

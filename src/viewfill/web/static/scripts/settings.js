@@ -1,25 +1,26 @@
-// The settings in the menus, remembered between visits. One left blank is not sent, so the server's default holds.
+// The settings in the menus. They belong to the project.
 
 import { $, $$ } from "./dom.js";
+import { configure } from "./edits.js";
+import { warn } from "./notices.js";
+import { state, watchPart } from "./store.js";
 
-const valueProperty = (input) => (input.type === "checkbox" ? "checked" : "value");
-
-export function setting(name) {
-  const input = $(`[data-setting="${name}"]`);
-  return input[valueProperty(input)];
+export function showSettings() {
+  for (const input of $$("[data-setting]")) {
+    const saved = () => state.project?.settings[input.dataset.setting] ?? "";
+    const showSaved = () => (input[input.type === "checkbox" ? "checked" : "value"] = saved());
+    watchPart(() => [state.project?.id, saved()], showSaved);
+    input.onchange = async () => {
+      if (input.validity.valid) await configure({ [input.dataset.setting]: valueOf(input) });
+      else warn(`“${$("span", input.labels[0]).textContent}” takes a whole number from ${input.min} to ${input.max}.`);
+      if (!input.validity.valid || document.activeElement !== input) showSaved();
+    };
+  }
 }
 
-/** Tick a setting on the user's behalf, for this visit. */
-export const switchOn = (name) => ($(`[data-setting="${name}"]`).checked = true);
-
-/** Those of these settings that the user has set. */
-export const chosen = (...names) =>
-  Object.fromEntries(names.map((name) => [name, setting(name)]).filter(([, value]) => value));
-
-export function rememberSettings() {
-  for (const input of $$("[data-setting]")) {
-    const key = `setting.${input.dataset.setting}`;
-    if (key in localStorage) input[valueProperty(input)] = JSON.parse(localStorage[key]);
-    input.addEventListener("change", () => (localStorage[key] = JSON.stringify(input[valueProperty(input)])));
-  }
+/** A blank is the default. */
+function valueOf(input) {
+  if (input.type === "checkbox") return input.checked;
+  if (input.value === "") return null;
+  return input.type === "number" ? input.valueAsNumber : input.value;
 }

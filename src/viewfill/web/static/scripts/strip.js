@@ -1,13 +1,13 @@
 // The strip: a card for the photo and for each reference, with whether it aligned, and a menu of what can be done.
 
-import { $, colourDot, element, icon } from "./dom.js";
+import { $, colourDot, element, icon, lazyImage } from "./dom.js";
 import { choosePhoto, removePicture } from "./edits.js";
 import { openMenu } from "./menus.js";
 import { projectPath } from "./project.js";
 import { requestBlob } from "./server.js";
 import { guide, photo, references, state, watchPart } from "./store.js";
 
-const thumbnails = new Map(); // promises of object URLs, by path
+const thumbnails = new Map(); // promises of blobs, by path
 
 export function showStrip() {
   watchPart(
@@ -59,13 +59,10 @@ function arrivingCard(name) {
 
 function thumbnail(id) {
   const path = projectPath(`/pictures/${id}/thumbnail`);
-  if (!thumbnails.has(path)) thumbnails.set(path, requestBlob(path).then(URL.createObjectURL));
-  const image = element("img", { alt: "", draggable: false });
-  thumbnails.get(path).then(
-    (url) => (image.src = url),
-    () => thumbnails.delete(path),
-  );
-  return image;
+  return lazyImage(() => {
+    if (!thumbnails.has(path)) thumbnails.set(path, requestBlob(path));
+    return thumbnails.get(path).catch(() => void thumbnails.delete(path));
+  });
 }
 
 function showMenu({ id, name, isClip, status, headline, particulars }, button) {
@@ -77,7 +74,7 @@ function showMenu({ id, name, isClip, status, headline, particulars }, button) {
   const items = [
     element("p", {}, name, element("br"), [headline, particulars].filter(Boolean).join(": ")),
     element("hr"),
-    isReference && item("brush", "Use this reference here", "Paint on the photo", () => guide("prefer", id)),
+    isReference && item("brush", "Use this reference here", "Click or paint on the photo", () => guide("prefer", id)),
     item("never", "Never copy this", `Paint on the ${isReference ? "reference" : "photo"}`, () => guide("avoid", id)),
     isReference && item("point", "Match points by hand", "If it fails to align", () => guide("points", id)),
     element("hr"),

@@ -1,81 +1,83 @@
-// The slow work, filling and finding passers-by, with its progress. The user can go on painting meanwhile.
+// The slow work, such as filling and finding passers-by. The user can go on painting meanwhile.
 
-import { $ } from "./dom.js";
 import { editsDone } from "./edits.js";
 import { clearNotices, reportError, tell } from "./notices.js";
-import { projectPath, send } from "./project.js";
-import { request, requestJson } from "./server.js";
-import { chosen, setting, switchOn } from "./settings.js";
-import { isFilled, isPainted, photo, state, update, watch } from "./store.js";
-
-const POLL_MILLISECONDS = 200;
+import { projectPath, refresh, send } from "./project.js";
+import { request } from "./server.js";
+import { doubtfulRegions, isBusy, isFilled, isPainted, photo, sightings, state, update, watch } from "./store.js";
 
 let running = Promise.resolve();
+let isFillAsked = false; // during other work, and so for when that ends
 
-/** Resolves when the work in progress, if any, has ended. */
-export const taskDone = () => running;
+/** Resolves when this page's work has ended, and any that was waiting for it. */
+export async function taskDone() {
+  while (state.isWorking) await running;
+}
 
-/** Fill what is painted; or with nothing painted, do the last fill over. */
+/** Fill what is painted; or with nothing painted, do the last fill over. Resolves to true if that succeeds. */
 export async function fill() {
-  if (state.task || !(isPainted() || isFilled())) return;
-  const settings = chosen("effort", "grow", "with_shadow", "crowded");
-  const work = () => send("POST", "/fill", { again: !isPainted(), ...settings });
-  if (!(await run(work))) return;
-  if (isFilled()) tell(photo().fills.at(-1).summary);
-  fillIfAutomatic(); // whatever was painted meanwhile
+  if (isBusy()) {
+    isFillAsked = true;
+    return false;
+  }
+  if (!isPainted() && !isFilled() && !(await editsDone().then(isPainted))) return false;
+  return runFill(() => send("POST", `/fill?again=${!isPainted()}`));
 }
 
 export function fillIfAutomatic() {
-  if (setting("autoFill") && isPainted()) fill();
+  if (state.project?.settings.auto_fill && isPainted()) fill();
+}
+
+/** Fill these regions of earlier fills anew. */
+export const refill = (ids) => runFill(() => send("POST", "/regions/refill", { ids }));
+
+export async function runFill(work) {
+  const isDone = await run(work);
+  if (isDone && isFilled() && !isBusy()) tell([photo().fills.at(-1).summary, doubts()].filter(Boolean).join(". "));
+  return isDone;
 }
 
 export async function findPassersBy() {
-  if (state.task || !(await run(() => send("POST", "/passers-by", chosen("effort"))))) return;
-  if (photo()?.passersBy.length === 0) tell("No passers-by found. More references make them easier to see.", "walker");
-  if (photo()?.isCrowded) switchOn("crowded"); // as in `clean`
+  if ((await run(() => send("POST", "/passers-by"))) && !sightings().length) {
+    tell("No passers-by found. More references make them easier to see.", "walker");
+  }
 }
 
 export function cancelTask() {
-  if (state.task) request("DELETE", projectPath("/task")).catch(reportError);
+  isFillAsked = false;
+  if (isBusy()) request("DELETE", projectPath("/task")).catch(reportError);
 }
 
-export function showProgress() {
-  $("#cancel").onclick = cancelTask;
+export function followTasks() {
   watch(() => {
-    $("#progress").hidden = !state.task;
-    $("#progress span").textContent = state.task?.step;
-    $("#progress progress").value = Math.max(state.task?.fraction ?? 0, 0.05); // an empty bar looks stuck
-    $("#photo-pane").classList.toggle("working", Boolean(state.task));
-  });
-}
-
-/** Follow work that was begun before the page was loaded. */
-export function resumeTask() {
-  if (!state.project?.busy || state.task) return;
-  run(async () => {
-    while (await requestJson("GET", projectPath("/task"))) await pause();
-    await send("GET", "");
+    if (!isFillAsked || isBusy()) return;
+    isFillAsked = false;
+    if (isPainted()) fill();
   });
 }
 
 /** Resolves to true if the work succeeds. */
-function run(work) {
+export function run(work) {
+  if (isBusy()) return Promise.resolve(false);
   clearNotices();
   running = editsDone()
     .then(work)
-    .then(() => true, reportError)
-    .finally(() => update({ task: null }));
-  update({ task: { step: "starting", fraction: 0 } });
-  followProgress(running);
+    .then(() => true, failed)
+    .finally(async () => {
+      if (state.project) await refresh().catch(() => update({ status: null })); // the last status may still name it
+      update({ isWorking: false });
+    });
+  update({ isWorking: true });
   return running;
 }
 
-async function followProgress(work) {
-  const isCurrent = () => work === running && state.task && state.project;
-  for (await pause(); isCurrent(); await pause()) {
-    const task = await requestJson("GET", projectPath("/task")).catch(() => null); // the work's own request reports
-    if (task && isCurrent()) update({ task });
-  }
+function failed(error) {
+  isFillAsked = false;
+  reportError(error);
+  return false;
 }
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+function doubts() {
+  const count = doubtfulRegions().length;
+  return count && `${count === 1 ? "1 fill is" : `${count} fills are`} doubtful: press Review`;
+}

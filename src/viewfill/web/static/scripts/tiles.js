@@ -3,7 +3,7 @@
 
 import { projectPath } from "./project.js";
 import { requestBlob } from "./server.js";
-import { state } from "./store.js";
+import { frameOf, state } from "./store.js";
 
 const MOST_KEPT = 256; // tiles, of a megabyte each
 const MOST_LOADING = 4; // of the browser's six connections; the rest are for edits
@@ -91,7 +91,9 @@ class Pyramid {
   #addresses({ level, column, row, box }) {
     const touching = this.fills.filter((fill) => fill.boxes.some((other) => overlap(box, other)));
     const path = projectPath(`/pictures/${this.picture.id}/${this.layer}/${level}/${column}/${row}`);
-    return [0, ...touching.map((fill) => fill.id)].reverse().map((id) => `${path}?fill=${id}`);
+    // The id of a fill that was only tried, or never saved, can come again when the server next opens the project.
+    const query = `opening=${state.project.revision.opening}&frame=${frameOf(this.picture)}`;
+    return [0, ...touching.map((fill) => fill.id)].reverse().map((id) => `${path}?${query}&fill=${id}`);
   }
 }
 
