@@ -28,10 +28,10 @@ def names(paths):
 
 
 def test_pictures_are_mirrored_and_strays_skipped(lay_out, caplog):
-    lay_out("p/a.JPG p/x/y/b.heic p/notes.txt p/c.CR2 p/._a.JPG p/.cache/d.png p/__MACOSX/e.jpg p/@eaDir/a.JPG/s.jpg")
+    lay_out("p/a.JPG p/x/y/b.heic p/notes.txt p/c.GIF p/._a.JPG p/.cache/d.png p/__MACOSX/e.jpg p/@eaDir/a.JPG/s.jpg")
     with caplog.at_level("INFO", "viewfill"):
         assert list(jobs()) == ["a.JPG", "x/y/b.heic"]
-    assert "1 .cr2, 1 .txt" in caplog.text
+    assert "1 .gif, 1 .txt" in caplog.text
 
 
 def test_other_roles_inside_the_photos_are_not_photos(lay_out, put):
@@ -115,3 +115,10 @@ def test_each_folder_is_a_burst(put):
     )
     assert (second.output, second.references) == (Path("day/b/1.jpg"), (Path("bursts/day/b/2.jpg").absolute(),))
     assert len(long.references) <= 64 and long.references[-1].stem > "225"
+
+
+def test_a_raw_file_gives_a_tiff_unless_the_camera_saved_a_picture_beside_it(lay_out):
+    lay_out("p/1.CR3 p/1.JPG p/2.dng r/2/a.nef r/2/a.jpg r/2/b.nef")
+    found = jobs(references="r")
+    assert {output: job.photo.name for output, job in found.items()} == {"1.JPG": "1.JPG", "2.tif": "2.dng"}
+    assert names(found["2.tif"].references) == ["r/2/a.jpg", "r/2/b.nef"]

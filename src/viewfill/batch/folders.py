@@ -11,13 +11,15 @@ from typing import Any
 from viewfill.batch.job import Job, is_folder
 from viewfill.batch.scratch import Multimap, Spool
 from viewfill.errors import InputError
-from viewfill.images import FORMATS, load_picture
+from viewfill.images import FORMATS, READABLE_SUFFIXES, load_picture
 from viewfill.options import MAX_REFERENCES
 from viewfill.runtime.outputs import same_file
 
 _log = logging.getLogger("viewfill")
 
-PICTURES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes)
+PICTURES = frozenset(READABLE_SUFFIXES)
+_WRITABLE = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes)
+_RAW = PICTURES - _WRITABLE
 PICTURES_AND_CLIPS = PICTURES | {".mp4", ".mov", ".m4v"}
 
 # Hidden files, and what macOS, Synology and Windows leave behind. These hold thumbnails under pictures' names.
@@ -64,7 +66,7 @@ class Folders:
             except InputError as error:
                 mask, references, problem = None, [], str(error)
             pick = bool(self._reference_root and not references)
-            yield Job(self._root / photo, photo, mask, references, command, options, pick, problem)
+            yield Job(self._root / photo, result_name(photo), mask, references, command, options, pick, problem)
 
     def bursts(self, **options: Any) -> Iterator[Job]:
         """A `clean` for each folder that holds pictures: of its first, with its others and its clips as references."""
@@ -95,9 +97,9 @@ class Folders:
         photo, *others = shots + [file for file in files if not is_one_of(file, PICTURES)]
         references = [self._root / file for file in others[:: -(-len(others) // MAX_REFERENCES) or 1]]
         try:
-            return Job(self._root / photo, photo, self._mask_of(photo), references, "clean", options)
+            return Job(self._root / photo, result_name(photo), self._mask_of(photo), references, "clean", options)
         except InputError as error:
-            return Job(self._root / photo, photo, command="clean", options=options, problem=str(error))
+            return Job(self._root / photo, result_name(photo), command="clean", options=options, problem=str(error))
 
     def _check(self, output: Path) -> None:
         if self._mask_root and same_file(self._mask_root, self._root):
@@ -117,7 +119,7 @@ class Folders:
             kinds = ", ".join(f"{count} {suffix}" for suffix, count in strays.most_common(5))
             _log.info("Skipped files that are not pictures in a format that viewfill reads: %s.", kinds)
         if not self._photos:
-            raise InputError(f"{self._root}: it holds no JPEG, PNG, TIFF, WebP, AVIF or HEIC picture. Check the path.")
+            raise InputError(f"{self._root}: it holds no JPEG, PNG, TIFF, WebP, AVIF, HEIC or RAW. Check the path.")
 
     def _files(self, root: Path, suffixes: frozenset[str] | None = None) -> Iterator[Path]:
         """What is below `root`, relative to it, without what has another role in the batch."""
@@ -155,8 +157,16 @@ def _names_for(photo: Path) -> list[Path]:
 
 
 def walk(folder: Path, without: Collection[Path] = ()) -> Iterator[Path]:
-    """Every file below `folder`, in order and through links, but for litter and the files or folders `without`."""
+    """Every file below `folder`, in order and through links, but for litter and the files or folders `without`.
+
+    A RAW file beside the camera's own picture of the same shot is passed over.
+    """
     return _walk(folder, os.path.realpath(folder), {os.path.realpath(path) for path in without})
+
+
+def result_name(photo: Path) -> Path:
+    """The photo's own name, unless its format cannot be written."""
+    return photo if is_one_of(photo, _WRITABLE) else photo.with_suffix(".tif" if is_one_of(photo, _RAW) else ".png")
 
 
 def is_one_of(path: Path, suffixes: Collection[str]) -> bool:
@@ -174,10 +184,12 @@ def _walk(folder: Path, real_folder: str, without: set[str]) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot be listed ({error.strerror}). Check the path.") from None
     without = without | {real_folder}  # so that a link back up is not followed
+    raw = {folded(path.stem) for path in map(Path, names) if is_one_of(path, _RAW)}
+    twins = {stem for path in map(Path, names) if is_one_of(path, _WRITABLE) and (stem := folded(path.stem)) in raw}
     for name in names:
         path = folder / name
         real_path = os.path.realpath(path)
-        if name.startswith(_LITTER) or real_path in without:
+        if name.startswith(_LITTER) or real_path in without or (is_one_of(path, _RAW) and folded(path.stem) in twins):
             continue
         if is_folder(path):
             yield from _walk(path, real_path, without)

@@ -116,8 +116,7 @@ def read_options(command: str, keywords: Mapping[str, Any], folder: Path) -> dic
             raise InputError(f"{misplaced[0]} is an option of {other}, not of {command}. Set the command, or drop it.")
     own = {name: keywords.get(name) for name in ARGUMENTS[command]}
     common = Options.from_keywords({name: value for name, value in keywords.items() if name not in own}).located(folder)
-    if command not in ("fill", "align"):
-        common.refuse_hole(command)
+    common.refuse_ignored(command)
     options = {each.name: value for each in fields(Options) if (value := getattr(common, each.name)) != each.default}
     options |= {name: value for name, given in own.items() if (value := _read_argument(name, given, folder))}
     return options

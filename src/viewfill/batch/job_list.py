@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
 from viewfill.batch.destination import REPORT_NAME
-from viewfill.batch.folders import PICTURES, PICTURES_AND_CLIPS, is_one_of, walk
+from viewfill.batch.folders import PICTURES_AND_CLIPS, is_one_of, result_name, walk
 from viewfill.batch.job import ARGUMENTS, Job, is_folder, read_options
 from viewfill.errors import InputError
 from viewfill.images import format_of
@@ -118,8 +118,8 @@ def _default_output(photo: Path, folder: Path, command: str, beside_photos: bool
     if not photo.suffix:
         raise InputError(f"{str(photo)!r:.60} is not a picture's name. Remove the row, or give it an output.")
     photo = Path(os.path.normpath(folder / photo))
-    name = photo.relative_to(folder) if photo.is_relative_to(folder) else Path(photo.name)
-    if not is_one_of(name, PICTURES) or (command == "align" and not format_of(name).alpha):
+    name = result_name(photo.relative_to(folder) if photo.is_relative_to(folder) else Path(photo.name))
+    if command == "align" and not format_of(name).alpha:
         name = name.with_suffix(".png")
     return name.with_stem(name.stem + FILLED) if beside_photos else name
 
