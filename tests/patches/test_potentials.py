@@ -15,7 +15,7 @@ def level():
     hole, sources = np.zeros((20, 24), bool), np.zeros((20, 24), bool)
     hole[8:12, 14:18], sources[:17, :8] = True, True
     features = np.random.default_rng(0).random((20, 24, 4), np.float32)
-    return Level(1, features, ~hole, hole, Lattice.over(hole, GAP, 24, 20), sources)
+    return Level(1, features, ~hole, ~hole, hole, Lattice.over(hole, GAP, 24, 20), sources)
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_energy_over_all_sources(level, weights, monkeypatch):
 
 
 def test_energy_over_candidates(level, weights):
-    sources, costs = search.shortlist(level, weights, None, 0.0, PHOTO, np.random.default_rng(2))
+    sources, costs = search.shortlist(level, weights, None, None, 0.0, PHOTO, np.random.default_rng(2))
     assert level.sources[sources[..., 1], sources[..., 0]].all()
     problem = potentials.over_candidates(level, sources, costs, PHOTO)
     for labels in np.zeros(len(costs), int), np.isfinite(costs).sum(1) - 1:

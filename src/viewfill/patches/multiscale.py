@@ -14,7 +14,9 @@ from viewfill.patches.crop import Crop, OnProgress, padded, reduced
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.pyramid import Level
 from viewfill.patches.recipe import Recipe
+from viewfill.patches.repeats import Repeats
 from viewfill.patches.search import shortlist
+from viewfill.patches.strokes import Strokes
 from viewfill.patches.windows import depth_of
 
 _PRUNE_MARGINS = 4  # b_prune as a multiple of b_conf
@@ -40,8 +42,8 @@ def synthesise(job: Crop, recipe: Recipe, rng: np.random.Generator, progress: On
     if levels:
         guesses = estimates.guesses(levels, recipe.guessed_pixels) if recipe.guess else [None] * len(levels)
         chooser = Chooser(recipe, rng, depth, factor, job.layout)
-        mosaic, settled = chooser.coarse_to_fine(levels, guesses, progress)
-        rendering.paste(job, work, factor, mosaic.recoloured(axes), mosaic.cut(levels[0].features), recipe)
+        mosaic, strokes, settled = chooser.coarse_to_fine(levels, guesses, progress)
+        rendering.paste(job, work, factor, mosaic.recoloured(axes), mosaic.cut(levels[0].features), strokes, recipe)
     else:
         rendering.paste_smooth(job, work, factor)
         settled = np.empty((0, 3), int)
@@ -49,6 +51,34 @@ def synthesise(job: Crop, recipe: Recipe, rng: np.random.Generator, progress: On
     # A patch may hang over the frame, but its node is reported inside.
     settled[:, :2] = np.minimum(settled[:, :2], np.array(job.hole.shape[::-1]) - 1)
     return settled
+
+
+class Guides:
+    """The repeats and lines round the hole. Each is found on one of `levels`, and steers that and the finer ones."""
+
+    def __init__(self, levels: list[Level], recipe: Recipe) -> None:
+        self._correlated, self._traced = (
+            next((level for level in levels if level.lattice.box.area <= most), None)
+            for most in (recipe.correlated_pixels, recipe.traced_pixels)
+        )
+        self._repeats: Repeats | None = None
+        self.strokes: Strokes | None = None
+
+    @property
+    def offsets(self) -> Array | None:
+        """To the repeats, on the latest level."""
+        return self._repeats.offsets if self._repeats else None
+
+    def apply(self, level: Level, weights: Array) -> None:
+        """To each level in turn, once it has an estimate."""
+        self._repeats = Repeats.on(level) if level is self._correlated else self._repeats and self._repeats.finer(level)
+        if self._repeats:
+            self._repeats.guide(level, weights)
+        # A sure repeat brings its lines along, and what crosses them too.
+        if level is self._traced and not (self._repeats and self._repeats.trust[0] == 1):
+            self.strokes = Strokes.on(level)
+        if self.strokes:
+            self.strokes.guide(level)
 
 
 @dataclass(frozen=True)
@@ -63,28 +93,30 @@ class Chooser:
 
     def coarse_to_fine(
         self, levels: list[Level], guesses: Sequence[Array | None], progress: OnProgress
-    ) -> tuple[Mosaic, Array]:
-        """The finest level's mosaic, and (x, y, size) of the coarsest level's nodes in the order they were settled."""
+    ) -> tuple[Mosaic, Strokes | None, Array]:
+        """The finest level's mosaic and strokes, and (x, y, size) of the coarsest nodes as they were settled."""
         top, lattice = levels[-1], levels[-1].lattice
         weights = estimates.start(top, guesses[-1], self.recipe)
         # Round a thin hole, known pixels tell each node what it needs, and a search finds that sooner.
         thin = len(levels) == 1 and self.layout is None
         crowded = len(lattice.corners) * _FEWEST_LABELS > self.recipe.pairs
         if thin or crowded or lattice.gap > _LARGEST_GAP:
-            sources, order = self._among_candidates(top, weights, None)
+            sources, order = self._among_candidates(top, weights, None, None)
         else:
             sources, order = self._among_all(top, weights)
         mosaic = Mosaic.fitted(top.features, weights, lattice, sources, self.recipe)
 
+        guides = Guides(levels[:-1], self.recipe)
         for index in reversed(range(len(levels) - 1)):
             progress(1 - (index + 1) / len(levels))
             level = levels[index]
             weights = estimates.inherit(level, levels[index + 1], mosaic, guesses[index], self.recipe)
-            sources, _ = self._among_candidates(level, weights, mosaic.doubled())
+            guides.apply(level, weights)
+            sources, _ = self._among_candidates(level, weights, mosaic.doubled(), guides.offsets)
             mosaic = Mosaic.fitted(level.features, weights, level.lattice, sources, self.recipe)
 
         nodes = np.column_stack([lattice.corners[order] + lattice.gap, np.full(len(order), lattice.size)])
-        return mosaic, nodes * top.scale * self.factor
+        return mosaic, guides.strokes, nodes * top.scale * self.factor
 
     def _among_all(self, level: Level, weights: Array) -> tuple[Array, Array]:
         """Priority-BP with the source patches as labels. Returns each node's source, and the order of visits."""
@@ -106,9 +138,11 @@ class Chooser:
         )
         return sources[solution.labels], solution.order
 
-    def _among_candidates(self, level: Level, weights: Array, parent: Mosaic | None) -> tuple[Array, Array]:
+    def _among_candidates(
+        self, level: Level, weights: Array, parent: Mosaic | None, offsets: Array | None
+    ) -> tuple[Array, Array]:
         """Priority-BP over labels that a search has pruned already."""
-        sources, costs = shortlist(level, weights, parent, self._nearness(level), self.recipe, self.rng)
+        sources, costs = shortlist(level, weights, parent, offsets, self._nearness(level), self.recipe, self.rng)
         problem = potentials.over_candidates(level, sources, costs, self.recipe)
         solution = mrf.solve(problem, iterations=1, confusion_margin=self.recipe.margin, prune=False, batch=len(costs))
         return sources[np.arange(len(sources)), solution.labels], solution.order

@@ -87,6 +87,7 @@ class Level:
     scale: int  # the finest level's pixels to one of these
     features: Array  # HxWx4 float32: three of colour, one of texture. The hole holds the latest estimate.
     known: Mask
+    usable: Mask
     hole: Mask
     lattice: Lattice
     sources: Mask  # the top left corners of the patches that may be copied
@@ -116,7 +117,7 @@ def build(work: Crop, axes: Array, gaps: list[int], extent: tuple[int, ...], tex
         if not hole.any() or np.count_nonzero(sources) < (_FEWEST_SOURCES if index else 1):
             break
         lattice = Lattice.over(hole, gap, -(-extent[1] >> index), -(-extent[0] >> index))
-        levels.append(Level(1 << index, features, known, hole, lattice, sources))
+        levels.append(Level(1 << index, features, known, usable, hole, lattice, sources))
     return levels
 
 

@@ -14,6 +14,8 @@ class Recipe:
     rim: float = 3.0  # how much a known pixel next to the hole counts
     guess: float = 0.2  # likewise a pixel of the first guess
     guessed_pixels: int = 4000  # it is made at the finest level whose hole is this small: edges are clearer there
+    traced_pixels: int = 300_000  # lines are sought at the finest level where the hole's box is this small
+    correlated_pixels: int = 75_000  # and so are repeats
     inherit: float = 0.06  # likewise a pixel of the coarser level's result
     nearness: float = 0.001  # the cost of fetching a patch from as far away as the hole is deep
     layout: float = 0.0  # the cost, for each pixel, of fetching it from away from its place in the job's layout
@@ -26,12 +28,12 @@ class Recipe:
     relight: float = 0.2  # the share of a difference in mean colour that matching forgives
     max_shift: float = 0.08  # the most that a patch's colour is shifted to suit its place
     misfit: float = 0.015  # where a shift leaves a squared difference above this, the light is not what differs
-    shading: float = 0.65  # overlapping patches are averaged at scales above this many lattice gaps,
+    shading: float = 0.45  # overlapping patches are averaged at scales above this many lattice gaps,
     ghost: float = 0.1  # unless they differ by much more than this
     healing: float = 3  # over how many lattice gaps an error at the rim fades
 
     # Priority-BP at the coarsest level
-    pairs: int = 300_000  # nodes x labels, at most
+    pairs: int = 100_000  # nodes x labels, at most
     margin: float = 0.003  # the paper's -b_conf
     labels: int = 8  # kept by pruning
     iterations: int = 1
@@ -41,7 +43,7 @@ class Recipe:
     candidates: int = 6  # labels of a node
     sweeps: int = 2  # of the search for them
     tries: int = 5  # random sources in each sweep
-    max_nodes: int = 4000  # a level that would have more keeps the coarser level's lattice
+    max_nodes: int = 2000  # a level that would have more keeps the coarser level's lattice
     working_pixels: int = 2_000_000  # a larger window is matched at reduced size, and only pasted at full size
     reduction: int = 1  # any window is reduced this much,
     least_reduced: int = 16  # so long as the hole's depth and the patch size keep this many pixels
@@ -55,12 +57,21 @@ class Recipe:
         """The same energy, minimised with less effort."""
         coarse = replace(self, pairs=self.pairs // 3, labels=self.labels // 2 + 1, iterations=1, batch=3)
         fine = replace(coarse, candidates=3, sweeps=1, tries=3)
-        return replace(fine, max_nodes=self.max_nodes // 8, working_pixels=self.working_pixels // 4)
+        return replace(fine, max_nodes=500, working_pixels=self.working_pixels // 4)
 
 
 PHOTO = Recipe()
 # With no pairs to spend, every level is searched, which is quicker. Reduced further, seams would show as steps.
-PREVIEW = replace(PHOTO.hurried(), pairs=0, candidates=5, guessed_pixels=1000, reduction=2, least_reduced=4)
+PREVIEW = replace(
+    PHOTO.hurried(),
+    shading=0.65,
+    pairs=0,
+    candidates=5,
+    guessed_pixels=1000,
+    traced_pixels=0,
+    reduction=2,
+    least_reduced=4,
+)
 
 
 def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
@@ -71,6 +82,7 @@ def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
         rim=10,
         inherit=0.1,
         guess=0,
+        traced_pixels=0,
         nearness=0,
         layout=variance / side,
         overlap=2,
@@ -81,6 +93,7 @@ def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
         ghost=0.04,
         healing=1,
         pairs=2_000_000,
+        max_nodes=4000,
         margin=0.2 * variance,
         labels=24,
         iterations=2,

@@ -11,26 +11,32 @@ from viewfill.imaging.membrane import membrane
 from viewfill.patches.crop import Crop, masked, rim_of
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.recipe import Recipe
+from viewfill.patches.strokes import Strokes
 
 _BATCH = 1 << 20  # full-size pixels looked at a time
 _ROW = 1024  # `remap` wants its points as a picture, with no side over 32,767
 
 
-def paste(job: Crop, work: Crop, factor: int, mosaic: Mosaic, owners: Array, recipe: Recipe) -> None:
+def paste(
+    job: Crop, work: Crop, factor: int, mosaic: Mosaic, owners: Array, strokes: Strokes | None, recipe: Recipe
+) -> None:
     """Fill the job's hole from a mosaic and its `cut`, which were made on `work`, its copy reduced by `factor`."""
     box, gap, offsets = mosaic.lattice.box, mosaic.lattice.gap, mosaic.offsets
     shading = _shading(work, recipe.shading * gap)
     mean_shading, covered = mosaic.average(shading)
+    layer = strokes.layer(work.pixels, work.usable, box[:2], covered.shape) if strokes else None
 
     def colours(pixels: Array, scale: int, x: Array, y: Array) -> Array:
         """The mosaic at (x, y) from the box's corner, from `pixels` that are `scale` times the size of `work`."""
         nodes = owners[y // scale, x // scale]
         dx, dy = (offsets.take(nodes, 0) + box[:2]).T * scale
         shift = mosaic.shifts.take(nodes, 0)
-        step = _sample(mean_shading, scale, x, y) - _sample(shading, scale, x + dx, y + dy) - shift
+        mean = _sample(mean_shading, scale, x, y)
+        step = mean - _sample(shading, scale, x + dx, y + dy) - shift
         # A small step is a difference in light, to be evened out. A large one is another object, and would ghost.
         step /= 1 + np.einsum("nc,nc->n", step, step)[:, None] / np.float32(recipe.ghost**2 * step.shape[1])
-        return to_float(pixels[y + dy, x + dx]) + shift + step
+        found = to_float(pixels[y + dy, x + dx]) + shift + step
+        return found if layer is None else _under(_sample(layer, scale, x, y), found, mean)
 
     # Patches overlap the known rim too. What they get wrong there fades smoothly into the hole.
     rim = rim_of(work.hole[box.slices], work.known[box.slices]) & covered
@@ -49,6 +55,15 @@ def paste_smooth(job: Crop, work: Crop, factor: int) -> None:
     surface = membrane(work.pixels, work.usable if work.usable.any() else work.known)
     for x, y in _batches(job.hole):
         job.pixels[y, x] = from_float(_sample(surface, factor, x, y), job.pixels.dtype)
+
+
+def _under(layer: Array, colours: Array, shading: Array) -> Array:
+    """Colours with `Strokes.layer` over them. Their grain shows through, but not their own edges."""
+    at = np.flatnonzero(layer[:, -1])
+    ink, grain, alpha = np.split(layer[at], [-2, -1], 1)
+    # A sine passes small values, and folds large ones. Clipping would flatten the grain beside every edge.
+    colours[at] += ink - alpha * colours[at] + grain * np.sin(alpha * (colours[at] - shading[at]) / (grain + 1e-6))
+    return colours
 
 
 def _shading(work: Crop, sigma: float) -> Array:

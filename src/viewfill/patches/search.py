@@ -19,11 +19,17 @@ FORBIDDEN = 1e30  # kernels are compiled on the promise that they meet no infini
 
 
 def shortlist(
-    level: Level, weights: Array, parent: Mosaic | None, nearness: float, recipe: Recipe, rng: np.random.Generator
+    level: Level,
+    weights: Array,
+    parent: Mosaic | None,
+    offsets: Array | None,
+    nearness: float,
+    recipe: Recipe,
+    rng: np.random.Generator,
 ) -> tuple[Array, Array]:
     """NxKx2 sources and their NxK singleton costs. A node with fewer than K has infinite costs for the rest.
 
-    `parent` is the coarser level's result, at this level's scale.
+    `parent` is the coarser level's result, at this level's scale. Every node tries the `offsets` (Mx2).
     """
     lattice = level.lattice
     corners, count, size = lattice.corners, len(lattice.corners), lattice.size
@@ -43,6 +49,8 @@ def shortlist(
 
     inherited = [] if parent is None else [_inherited(lattice, parent)]
     nearby = corners[:, None] + scatter(size, 3 * size, recipe.tries * (1 if inherited else _ORPHAN_TRIES))
+    if offsets is not None:
+        inherited.append(corners[:, None] + offsets)
     # One source from anywhere is sure to be allowed, whatever the others are.
     anywhere = rng.choice(np.flatnonzero(level.sources), (count, 1))
     proposals = [*inherited, nearby, np.stack(np.divmod(anywhere, level.sources.shape[1])[::-1], 2)]
