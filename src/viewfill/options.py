@@ -138,8 +138,6 @@ class Options:
                     raise InputError(f"{name} does not apply to {culprit}. {remedy}")
         return self
 
-    refuse_hole = refuse_ignored
-
     def _is_set(self, name: str) -> bool:
         value, default = getattr(self, name), getattr(Options, name)
         return value is not None if default is None else value != default

@@ -9,7 +9,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import HOLE, PAIR_HOLE, displayed, error, has_magenta, opened, painted, scene, stereo_pair, write
+from psd_tools import PSDImage
+from samples import (
+    HOLE,
+    PAIR_HOLE,
+    displayed,
+    error,
+    has_magenta,
+    opened,
+    painted,
+    rectangle,
+    scene,
+    stereo_pair,
+    write,
+)
 from skimage.data import brick, stereo_motorcycle
 
 import viewfill
@@ -55,6 +68,25 @@ def test_fill_writes_everything_and_says_what_it_did(run):
     assert [entry["name"] for entry in json.loads(Path("r.json").read_text())["references"]] == ["b.jpg", "wall.png"]
 
 
+def test_the_layers_flatten_to_the_result(run):
+    run("fill photo.png -m mask.png -o out.png --save-layers out.psd")
+    np.testing.assert_array_equal(PSDImage.open("out.psd").composite(force=True).convert("RGB"), displayed("out.png"))
+
+
+def test_clean_takes_what_to_keep_and_what_to_add(run):
+    truth, other = stereo_pair()
+    write("a.png", painted(truth, PAIR_HOLE))
+    write("b.png", other)
+    write("c.png", truth)
+    write("thing.png", PAIR_HOLE)
+    write("more.png", more := rectangle(10, 10, 9, 9, (240, 180)))
+    y, x = np.argwhere(PAIR_HOLE).mean(0)
+    for keep in "thing.png", f"{x:.0f},{y:.0f}":
+        run(f"clean a.png b.png c.png --keep {keep} -m more.png --box 200,10,9,9 --save-mask m.png")
+        removed = displayed("m.png", "L") > 0
+        assert removed[more].all() and removed[10:19, 200:209].all() and not removed[PAIR_HOLE].any()
+
+
 def test_default_names_never_replace_anything(run):
     Path("photo.png").rename("photo.unknown")
     for _ in range(2):
@@ -97,6 +129,12 @@ def test_a_name_with_an_equals_sign_can_be_avoided(run):
         ("fill photo.png --box 1,1,2,2 --avoid mask.png --save-mask mask.png", "--overwrite"),
         ("fill photo.png -m mask.png -o out.png --save-mask out.png", "two outputs"),
         ("fill photo.png -m mask.png --save-layer layer.jpg", "transparency"),
+        ("fill photo.png -m mask.png --save-layers layers.tif", ".psd"),
+        ("fill photo.png -m mask.png --focal 90", "--method 3dfill"),
+        ("fill photo.png --click 900,4", "lies outside"),
+        ("fill photo.png --kind person --no-recognise", "needs recognition"),
+        ("clean photo.png mask.png --keep 1,2,3", "keep must be a point"),
+        ("clean photo.png photo.png --keep mask.png -o mask.png", "--overwrite"),
         ("fill photo.png -m mask.png --report report.txt", ".html"),
         ("fill photo.png -m mask.png -o out.bmp", ".png"),
         ("clean photo.png photo.png", "another photo"),

@@ -20,10 +20,25 @@ from samples import (
     stereo_pair,
     write_clip,
 )
-from web.serving import PATIENCE, pair_job, png, small_job, unrelated
+from web.serving import PATIENCE, client_of, in_thread, pair_job, png, small_job, unrelated
 
 import viewfill
 from viewfill.options import Options
+
+
+@pytest.fixture(scope="module")
+def link():
+    with in_thread(recognise=True) as link:
+        yield link
+
+
+@pytest.mark.parametrize(
+    ("settings", "state"), [({"recognise": False}, "off"), ({"recognise": True, "models": "nowhere"}, "unavailable")]
+)
+def test_the_servers_settings_for_recognition_hold_for_requests(settings, state):
+    with in_thread(**settings) as link, client_of(link) as client:
+        report = client.post("/api/fill", files=pair_job(), data={"output": "report"}).json()
+    assert report["recognition"] == state
 
 
 def test_fill_gives_what_the_library_gives(client):
@@ -41,6 +56,17 @@ def test_clean_gives_what_the_library_gives(client):
     response = client.post("/api/clean", files=files)
     assert np.array_equal(displayed(response.content), viewfill.clean(photo, references).image)
     assert not has_magenta(displayed(response.content))
+
+
+def test_clean_takes_points_and_masks_to_keep_and_more_to_remove(client):
+    photo, references = painted(stereo_pair()[0], PAIR_HOLE), stereo_pair()
+    more, corner = rectangle(10, 10, 9, 9, (240, 180)), rectangle(0, 170, 9, 9, (240, 180))
+    files = [("photo", png(photo)), ("mask", png(more)), ("keep", png(corner))]
+    files += [("references", png(reference)) for reference in references]
+    y, x = np.argwhere(PAIR_HOLE).mean(0)
+    response = client.post("/api/clean", files=files, data={"keep": f"{x:.0f},{y:.0f}", "output": "mask"})
+    removed = displayed(response.content, "L") > 0
+    assert removed[more].all() and not removed[PAIR_HOLE].any()
 
 
 def test_extend_keeps_the_photo_in_place(client):
@@ -135,6 +161,10 @@ def test_a_files_name_stays_text_in_headers(client):
         ("fill", {}, {"max_synthesised": "10"}, "max_synthesised"),
         ("fill", {}, {"sead": "1"}, "sead"),
         ("clean", {"mask": None}, {}, "references"),
+        ("clean", {"references": png(scene())}, {"keep": "keep.png"}, "keep"),
+        ("clean", {"references": png(scene())}, {"keep": "1,2,3"}, "keep"),
+        ("fill", {}, {"click": "900,9"}, "click"),
+        ("fill", {}, {"focal": "90"}, "focal"),
         ("extend", {"mask": None}, {"top": "-4"}, "top"),
         ("texture", {"photo": None, "mask": None, "sample": png(scene())}, {"size": "big"}, "size"),
         ("texture", {"photo": None, "mask": None, "sample": png(scene())}, {"size": "99999x99999"}, "size"),

@@ -14,10 +14,11 @@ from viewfill.cli.flags import (
     HoleFlags,
     MethodFlags,
     OutputFlags,
+    Repeated,
     Switch,
     SynthesisFlags,
 )
-from viewfill.options import HoleSide, Options, read_size
+from viewfill.options import read_keep, read_size
 
 MaskFile = Annotated[Path | None, Parameter(alias="-m", group=MOST_USED)]
 
@@ -54,27 +55,28 @@ def clean(
     photo: Path,
     /,
     *references: Path,
-    keep: Path | None = None,
-    hole: HoleSide | None = Options.hole,
-    grow: int | None = Options.grow,
+    keep: Annotated[Repeated | None, Parameter(group=MOST_USED, metavar="MASK|X,Y")] = None,
+    mask: MaskFile = None,
+    hole: HoleFlags | None = None,
     guides: GuideFlags | None = None,
     method: MethodFlags | None = None,
     out: OutputFlags | None = None,
 ) -> None:
-    """Remove whatever the other photos show to be passing. No mask is needed.
+    """Remove whatever the other photos show to be passing. What you mark, click or name goes too, even if it stays.
 
     Args:
         photo: The photo to clean.
         references: Other photos, or MP4 or MOV clips, of the same scene. Two or more work best.
-        keep: A mask of what must stay, such as the photo's subject.
-        hole: Which part of that mask is meant. By default, the bright or the opaque part.
-        grow: Widen what is found by so many pixels more.
+        keep: What must stay, such as the photo's subject: a point on it, or a mask of it. Repeatable.
+        mask: A picture of more to remove, bright on dark.
     """
+    points, names = read_keep(keep)
+    masks = list(map(Path, names))
     deliver(
-        lambda picture, **options: viewfill.clean(picture, references, keep, hole=hole, grow=grow, **options),
+        lambda picture, **options: viewfill.clean(picture, references, [*points, *masks], mask=mask, **options),
         photo,
-        [keep, *references],
-        [guides, method],
+        [mask, *masks, *references],
+        [hole, guides, method],
         out,
     )
 

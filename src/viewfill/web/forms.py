@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from fastapi import UploadFile
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from viewfill.options import Effort, HoleSide, Kind, Method, Options
+from viewfill.options import Effort, HoleSide, Kind, Method, Options, is_point
 
 _ATTRIBUTES = re.findall(r"^( +)(\w+): (.+(?:\n\1 .+)*)", Options.__doc__ or "", re.MULTILINE)
 _MEANINGS = {name: " ".join(meaning.split()) for _, name, meaning in _ATTRIBUTES}
@@ -22,7 +22,12 @@ def _sent_as_file(value: Any) -> Any:
     return value
 
 
+def _file_or_point(value: Any) -> Any:
+    return value if isinstance(value, str) and is_point(value) else _sent_as_file(value)
+
+
 File = Annotated[UploadFile, BeforeValidator(_sent_as_file)]
+FileOrPoint = Annotated[UploadFile | str, BeforeValidator(_file_or_point)]
 
 
 def option(name: str) -> Any:
@@ -78,9 +83,7 @@ class SceneForm(JobForm):
     max_synthesised: float | None = option("max_synthesised")
 
 
-class FillForm(SceneForm):
-    mask: File | None = None
-    """The hole. If none is given in any way, the photo's transparent pixels are the hole."""
+class HoleForm(SceneForm):
     hole: HoleSide | None = option("hole")
     box: list[str] = option("box")
     click: list[str] = option("click")
@@ -88,16 +91,21 @@ class FillForm(SceneForm):
     mask_color: list[str] = option("mask_color")
     color_tolerance: int | None = option("color_tolerance")
     grow: int | None = option("grow")
+
+
+class FillForm(HoleForm):
+    mask: File | None = None
+    """The hole. If none is given in any way, the photo's transparent pixels are the hole."""
     with_shadow: bool = option("with_shadow")
 
 
-class CleanForm(SceneForm):
+class CleanForm(HoleForm):
     references: list[File]
     """Other photos, or MP4 or MOV clips, of the same scene. Two or more work best."""
-    keep: File | None = None
-    """A mask of what must stay, such as the photo's subject."""
-    hole: HoleSide | None = option("hole")
-    grow: int | None = Field(Options.grow, description="Pixels to widen what is found by, beyond its own margin.")
+    keep: list[FileOrPoint] = Field([])
+    """What must stay, such as the photo's subject: a point X,Y on it, or a mask's file."""
+    mask: File | None = None
+    """More to remove, even if it is not passing."""
 
 
 class ExtendForm(SceneForm):

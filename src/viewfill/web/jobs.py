@@ -65,7 +65,8 @@ async def clean(request: Request, form: Annotated[CleanForm, File()]) -> Respons
     """Remove whatever the references show to be passing."""
 
     def job(files: Uploads, progress: Progress) -> Result:
-        return api.clean(**files.scene(form), keep=files.mask("keep", form.keep), progress=progress)
+        keep = [each if isinstance(each, str) else files.picture("keep", each) for each in form.keep]
+        return api.clean(**files.scene(form), keep=keep, mask=files.mask("mask", form.mask), progress=progress)
 
     return await _serve(request, form, form.photo.filename, job)
 
@@ -108,7 +109,8 @@ async def _serve(
 
     def work() -> Response:
         check_delivery(delivery)
-        return download(job(Uploads(server.limits.megapixels), task.progress), delivery, plain_name(file_name))
+        files = Uploads(server.limits.megapixels, server.shelf.base)
+        return download(job(files, task.progress), delivery, plain_name(file_name))
 
     # With the body read, the only message still to come is that the client has gone.
     departure = asyncio.ensure_future(request.receive())

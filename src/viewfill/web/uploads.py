@@ -7,7 +7,7 @@ from fastapi import UploadFile
 
 from viewfill.errors import InputError
 from viewfill.images import Picture, load_frames, load_picture
-from viewfill.options import MAX_REFERENCES
+from viewfill.options import MAX_REFERENCES, Options
 from viewfill.web.forms import SceneForm
 
 _LONGEST_NAME = 120
@@ -28,8 +28,9 @@ def check_megapixels(name: str, sizes: Iterable[tuple[int, int]], limit: int) ->
 class Uploads:
     """Opens one request's files. Each picture is named for its field, and so are the library's errors about it."""
 
-    def __init__(self, megapixels: int) -> None:
+    def __init__(self, megapixels: int, served: Options) -> None:
         self._megapixels = megapixels
+        self._served = served  # the server's own settings
         self._sizes: list[tuple[int, int]] = []
 
     def picture(self, field: str, upload: UploadFile) -> Picture:
@@ -52,6 +53,8 @@ class Uploads:
             return numbers.get(key, key) if separator else None
 
         return form.options() | {
+            "recognise": form.recognise and self._served.recognise,
+            "models": self._served.models,
             "image": self.picture("photo", form.photo),
             "references": [self._reference(number, upload) for number, upload in enumerate(form.references, 1)],
             "avoid": [(owner(upload), self.picture("avoid", upload)) for upload in form.avoid],
