@@ -155,15 +155,3 @@ def _sharpness(frame: Any) -> float:
     step = max(1, min(max(frame.width, frame.height) // _SHARPNESS_SIDE, plane.height, plane.width))
     small = cv2.resize(rows[:, : plane.width], None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
     return float(cv2.norm(cv2.Laplacian(small, cv2.CV_32F)))
-
-
-@contextlib.contextmanager
-def open_clip(file: Path, name: str) -> Iterator[cv2.VideoCapture]:
-    with file.open("rb") as stream:
-        clip = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [])
-        try:
-            if not clip.isOpened():
-                raise InputError(f"{name}: the clip is damaged or in an unknown codec. Export it again as H.264 MP4.")
-            yield clip
-        finally:
-            clip.release()

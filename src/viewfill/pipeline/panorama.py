@@ -12,6 +12,7 @@ from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
 from viewfill.options import Options
 from viewfill.pipeline import holes
+from viewfill.pipeline.confidence import place_of
 from viewfill.pipeline.outcome import SYNTHESISED, Outcome, Region
 from viewfill.pipeline.synthesis import synthesise
 
@@ -100,9 +101,4 @@ def _turned_back(region: Region, shift: int, size: tuple[int, int]) -> list[Regi
     """A region that lies across the join is one at each edge."""
     x, y, width, height = region.box
     boxes = (Box(left, y, left + width, y + height) & Box.of_size(size) for left in (x - shift, x - shift + size[0]))
-    return [replace(region, box=(box.left, box.top, *box.size), place=_place(box, size)) for box in boxes if box.area]
-
-
-def _place(box: Box, size: tuple[int, int]) -> str:
-    column, row = (int(3 * centre / side) for centre, side in zip(box.corners.mean(0), size, strict=True))
-    return f"{('top', '', 'bottom')[row]} {('left', '', 'right')[column]}".strip() or "centre"
+    return [replace(region, box=(box.left, box.top, *box.size), place=place_of(box, size)) for box in boxes if box.area]
