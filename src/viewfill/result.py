@@ -85,9 +85,10 @@ class Result:
         """Which references were not used, and why."""
         return report.remarks(self.report)
 
-    def losses(self, kind: str | Path) -> list[str]:
+    def losses(self, kind: str | Path, strip_metadata: bool | None = None) -> list[str]:
         """What a file of this kind ("jpg", or a file's name) cannot hold of the picture."""
-        return losses(self.picture, format_of(kind), self._options.strip_metadata, self._filled)
+        strip = self._options.strip_metadata if strip_metadata is None else strip_metadata
+        return losses(self.picture, format_of(kind), strip, self._filled)
 
     def encode(self, kind: str | Path, quality: int | None = None, strip_metadata: bool | None = None) -> bytes:
         """The bytes of a file of this kind ("jpg", or a file's name). Options not given are the job's."""
@@ -155,7 +156,7 @@ class Result:
         path = Path(path)
         check_output(path, () if overwrite else self._inputs)
         write_file(path, self.encode(path, quality, strip_metadata))
-        for loss in self.losses(path):
+        for loss in self.losses(path, strip_metadata):
             _log.warning("%s: %s", path, loss)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import numpy as np
 import pillow_heif
 import pytest
 import pyvips
-from PIL import JpegImagePlugin
+from PIL import Image, JpegImagePlugin
 from samples import (
     displayed,
     error,
@@ -129,6 +129,14 @@ def test_an_iso_gain_map_is_kept_from_heic_and_avif(source, suffix, turned):
     assert kept.iso == ISO and result.losses(suffix) == [] and error(displayed(file), result.image) < 5
 
 
+@each("name, source", [("a.jpg", hdr_jpeg("iso", turned=True)), ("a.heic", hdr_heif("apple", "HEIF"))], ids=range(2))
+def test_a_pil_image_keeps_the_gain_map_of_its_file(name, source, tmp_path):
+    (path := tmp_path / name).write_bytes(source)
+    with Image.open(path) as image:
+        result = viewfill.fill(image, HOLE)
+    assert_filled(read_gain_map(load_picture(result.encode(name))).picture.pixels[..., 0])
+
+
 @each("suffix", ["png", "tif", "webp", "avif", "heic"])
 def test_a_format_that_cannot_hold_it_says_so(suffix):
     result = viewfill.fill(hdr_jpeg("adobe"), HOLE)
@@ -147,6 +155,11 @@ def test_other_jobs_and_stripping_say_when_it_goes():
     for result in texture, stripped:
         assert "gain map" in result.losses("jpg")[0] and result.encode("jpg").count(b"\xff\xd8\xff") == 1
     assert second_jpeg(viewfill.fill(hdr_jpeg("adobe"), HOLE, strip_metadata=True).encode("jpg"))
+
+
+def test_stripping_as_it_is_saved_says_so_too(tmp_path, caplog):
+    viewfill.fill(hdr_jpeg("apple"), HOLE).save(tmp_path / "out.jpg", strip_metadata=True)
+    assert "gain map" in caplog.text
 
 
 @each("source", [hdr_jpeg("adobe"), hdr_heif("iso", "HEIF"), hdr_heif("iso", "AVIF")], ids=["jpg", "heic", "avif"])

@@ -5,7 +5,20 @@ import numpy as np
 import pytest
 import pyvips
 from PIL import Image
-from samples import HOLE, displayed, error, exif_with, file_bytes, has_magenta, opened, painted, rectangle, scene
+from samples import (
+    HOLE,
+    MAGENTA,
+    displayed,
+    error,
+    exif_with,
+    file_bytes,
+    has_magenta,
+    opened,
+    painted,
+    rectangle,
+    scene,
+    write,
+)
 
 import viewfill
 from viewfill.images import encode, format_of, load_picture, read_ahead
@@ -83,6 +96,18 @@ def test_earlier_edits_in_memory_are_not_undone():
     other = np.roll(HOLE, 36, axis=1)
     first = viewfill.fill(file_bytes(painted(scene(), HOLE | other), "JPEG", quality=90), HOLE)
     assert not has_magenta(displayed(viewfill.fill(first.picture, other).encode("jpg")))
+
+
+@each("orientation", [1, 6])
+def test_a_pil_image_is_an_edit_of_its_file(orientation, tmp_path):
+    path = write(tmp_path / "photo.jpg", scene(160, 160), quality=85, exif=exif_with({274: orientation}))
+    with Image.open(path) as image:
+        image.paste(MAGENTA, (72, 72, 88, 88))
+        result = viewfill.fill(image, rectangle(8, 8, 12, 12, image.size))
+        image.thumbnail((80, 80))
+        assert opened(viewfill.fill(image, box=(8, 8, 12, 12)).encode("jpg")).size == (80, 80)
+    assert_in_place(path, result.encode("jpg"), result.mask | rectangle(72, 72, 16, 16, (160, 160)))
+    assert has_magenta(displayed(result.encode("jpg")))
 
 
 def test_a_result_outlives_its_file_and_its_process(tmp_path):

@@ -18,6 +18,7 @@ from samples import (
 
 from viewfill import InputError
 from viewfill.images import FORMATS, encode, encode_preview, format_of, load_picture, losses
+from viewfill.images.metadata import iptc_to_photoshop
 
 each = pytest.mark.parametrize
 every_format = each("kind", FORMATS, ids=lambda kind: kind.name)
@@ -187,6 +188,15 @@ def test_iptc_credit_and_print_size_are_kept():
     assert IptcImagePlugin.getiptcinfo(opened(encode(photo, JPEG))) == {(2, 116): b"Someone"}
     for kind in JPEG, PNG, TIFF:
         assert tuple(map(float, opened(encode(photo, kind)).info["dpi"])) == pytest.approx((300, 300), abs=0.1)
+
+
+def test_a_preview_in_iptc_is_blanked():
+    preview = file_bytes(scene(16, 16), "JPEG")
+    iptc = b"\x1c\x02\x74\0\x07Someone\x1c\x02\xca" + struct.pack(">H", len(preview)) + preview
+    block = b"Photoshop 3.0\0" + iptc_to_photoshop(iptc)
+    photo = load_picture(with_jpeg_segment(file_bytes(scene(), "JPEG"), 0xED, block))
+    for file in encode(photo, JPEG), encode(photo, TIFF):
+        assert b"Someone" in file and preview[-60:] not in file
 
 
 def test_png_keeps_its_gamma_and_its_author():

@@ -221,12 +221,12 @@ def _swapped(directory: Directory) -> Directory:
 
 def _without_pictures(directory: Directory) -> Directory:
     return {
-        number: _without_pictures(tag) if isinstance(tag, dict) else replace(tag, content=_blanked(tag.content))
+        number: _without_pictures(tag) if isinstance(tag, dict) else replace(tag, content=blanked(tag.content))
         for number, tag in directory.items()
     }
 
 
-def _blanked(content: bytes) -> bytes:
+def blanked(content: bytes) -> bytes:
     """With zeros in place of each JPEG or PNG, so that the offsets in a maker note still hold."""
     kept, end = bytearray(content), 0
     while found := _PICTURE_START.search(content, end):

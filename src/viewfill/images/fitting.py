@@ -6,6 +6,7 @@ import numpy as np
 
 from viewfill.images import png, xmp
 from viewfill.images.colour import SRGB, ColourSpace, to_depth
+from viewfill.images.exif import blanked
 from viewfill.images.formats import AVIF, HEIC, JPEG, PNG, TIFF, Format
 from viewfill.images.jpeg.segments import LONGEST_BODY
 from viewfill.images.metadata import Metadata
@@ -80,7 +81,8 @@ def _fitted_metadata(picture: Picture, kind: Format, strip: bool) -> tuple[Metad
         lost.append(
             "The TIFF's extra channels, such as saved selections, were left out: they may show what was removed."
         )
-    return replace(metadata, exif=exif, xmp=packet, extended_xmp=None), lost
+    iptc = metadata.iptc and blanked(metadata.iptc)  # it has a field for a preview
+    return replace(metadata, exif=exif, xmp=packet, extended_xmp=None, iptc=iptc), lost
 
 
 def _storage_type(pixels: Array, kind: Format) -> type[np.generic]:

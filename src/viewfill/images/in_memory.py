@@ -1,5 +1,6 @@
 """Pictures that are already in memory: NumPy arrays and PIL images."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from viewfill.errors import InputError
 from viewfill.images.colour import ColourSpace
+from viewfill.images.files import open_picture
 from viewfill.images.metadata import described, stated_orientation
 from viewfill.images.picture import Picture
 from viewfill.images.vips import to_array, to_vips, upright
@@ -14,6 +16,7 @@ from viewfill.imaging.arrays import Array
 from viewfill.options import check_size
 
 _TYPES = (np.uint8, np.uint16, np.float32, np.float64)
+_MAY_NEED_THEIR_FILE = "JPEG", "MPO", "HEIF", "AVIF"  # as Pillow names them
 _OVERSHOOT = 0.5  # resampling rings a little beyond 0 and 1
 
 
@@ -54,7 +57,23 @@ def from_pil(image: Any, name: str) -> Picture:
     if image.format != "TIFF" and (orientation := stated_orientation(metadata)) > 1:  # Pillow turns a TIFF itself
         pixels = to_array(upright(to_vips(pixels, space.channels), orientation))
     path = Path(name) if getattr(image, "filename", None) == name else None
-    return Picture.of(pixels, name, space, metadata, path)
+    picture = Picture.of(pixels, name, space, metadata, path)
+    return _as_edit_of(path, picture) if path and image.format in _MAY_NEED_THEIR_FILE else picture
+
+
+def _as_edit_of(file: Path, picture: Picture) -> Picture:
+    """The coefficients and the gain map are only in the file. What the caller has drawn counts as one more edit."""
+    try:
+        original = open_picture(file.read_bytes(), picture.name)
+    except (InputError, OSError):
+        return picture
+    stored = original.metadata
+    channels = original.space.channels + (not original.opaque)
+    is_alike = (original.size, original.space, channels) == (picture.size, picture.space, picture.pixels.shape[2])
+    if not (stored.file and is_alike):
+        return picture
+    metadata = replace(picture.metadata, format=stored.format, orientation=stored.orientation, file=stored.file)
+    return Picture.of(picture.pixels, picture.name, picture.space, metadata, file, original=original)
 
 
 def _check_range(pixels: Array, name: str) -> Array:
