@@ -94,7 +94,7 @@ def test_a_malformed_point_to_keep_is_not_taken_for_a_file():
     [
         ("fill", {"focal": 90}, "focal does not apply to the method auto. Add --method 3dfill"),
         ("fill", {"polish": False, "method": "patches"}, "polish does not apply to the method patches"),
-        ("clean", {"weights": "run", "refine": True}, "weights does not apply"),
+        ("clean", {"weights": "run"}, "weights does not apply"),
         ("fill", {"method": "patches", "depth": np.ones((4, 4))}, "depth does not apply"),
         ("extend", {"method": "3dfill", "prefer": np.ones((4, 4))}, "prefer does not apply to the method 3dfill"),
         ("extend", {"click": (1, 2)}, "click does not apply to extend"),
@@ -113,6 +113,7 @@ def test_an_option_that_would_be_ignored_is_refused(job, options, words):
         ("fill", {"method": "3dfill", "focal": 90, "polish": False, "weights": "run", "depth": "dpt"}),
         ("fill", {"polish": "true", "depth": "dpt"}),
         ("clean", {"method": "patches", "points": "points.txt", "kind": "person"}),
+        ("clean", {"weights": "run", "refine": True}),
         ("texture", {"method": "patches"}),
     ],
 )

@@ -51,7 +51,7 @@ class Options:
         polish: With "3dfill", refine the networks' poses.
         refine: Touch up the fill with a small network, which brings it nearer the truth on average but softens it.
         focal: With "3dfill", the photo's focal length in pixels. By default, from its EXIF.
-        weights: With "3dfill", the folder of the trained networks.
+        weights: The folder of the trained networks of "3dfill", or of `refine`.
         recognise: Recognise things, so as not to copy them. Off, a job goes by geometry alone and downloads nothing.
         models: A folder that holds the recognition models. By default they are downloaded on first use.
         progress: Called with the step's name and the fraction done. It may raise to cancel the job.
@@ -128,7 +128,9 @@ class Options:
         ignored = [(job, names, remedy) for names, remedy in _IGNORED_BY_JOB.get(job, {}).items()]
         method = f"the method {self.method}"
         if self.method != "3dfill":
-            ignored.append((method, "focal polish weights", "Add --method 3dfill, or leave it out."))
+            ignored.append((method, "focal polish", "Add --method 3dfill, or leave it out."))
+        if self.method != "3dfill" and not self.refine:
+            ignored.append((method, "weights", "Add --method 3dfill or --refine, or leave it out."))
         if self.method != "auto" and job != "clean":  # which finds its hole from the views, whatever fills it
             guides = "prefer points crowded" + " depth" * (self.method == "patches")
             ignored.append((method, guides, "Use the method auto, or leave it out."))

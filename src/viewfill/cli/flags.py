@@ -84,7 +84,7 @@ class MethodFlags(SynthesisFlags):
     focal: Annotated[float | None, Parameter(group=RESEARCH)] = Options.focal
     """With 3dfill, the photo's focal length in pixels. By default, from its EXIF."""
     weights: Annotated[Path | None, Parameter(group=RESEARCH)] = None
-    """The folder of 3DFill's trained networks."""
+    """The folder of the trained networks of 3dfill, or of --refine."""
 
 
 @Parameter(name="*", group=OUTPUT)

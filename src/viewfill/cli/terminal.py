@@ -35,7 +35,8 @@ def progress_bar(quiet: bool = False) -> Iterator["Progress | None"]:
         terminal = console.Console(stderr=True)
         with progress.Progress(*columns, progress.TimeElapsedColumn(), console=terminal, transient=True) as bar:
             task = bar.add_task("reading", total=1)
-            yield lambda step, fraction: bar.update(task, description=step, completed=fraction)
+            # A bar that has once been full, as after a download, stops its clock for good.
+            yield lambda step, fraction: bar.update(task, description=step, completed=min(fraction, 0.999))
 
 
 class _ToStderr(logging.Handler):
