@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from samples import PAIR_HOLE, displayed, rectangle
 from skimage import data
+from staged import backdrop, foreign, with_chair, with_person
 from web.page import DEMO, LAPTOP, PHONE, PHOTO, SIZE
 from web.serving import PATIENCE, in_thread
 
@@ -71,6 +72,24 @@ def test_a_tap_waits_for_the_preparation_and_one_button_marks_the_people(open_ed
     expect(editor.button("Fill")).to_be_enabled()
     for mask in tapped, editor.mask():
         assert mask[60, 110] and mask[170, 80] and not mask[20, 230]
+
+
+def test_a_shadow_goes_and_a_stranger_beside_it_comes_only_if_picked(open_editor, recognising):
+    truth, size = backdrop(), (400, 300)
+    shadow = rectangle(100, 255, 110, 22, size)
+    photo, _ = with_chair(np.where(shadow[..., None], truth // 2, truth), 100, 110)
+    editor = open_editor(LAPTOP, recognising)
+    editor.add({"a.png": photo, "b.png": with_person(backdrop(0.3), 130, 110, 140)[0]})
+    editor.set("Remove its shadow too", True)
+    editor.box(98, 108, 171, 261, size)
+    editor.press("Enter")
+    mask = editor.mask()
+    assert mask[shadow].all() and not mask[:235, 190:].any()
+    assert foreign(editor.result(), truth) < 50
+
+    editor.press("d", "ArrowRight")
+    editor.button("Use this").click()
+    assert foreign(editor.result(), truth) > 500
 
 
 def test_without_the_models_it_says_why_and_hands_over_the_brush(open_editor, tmp_path):

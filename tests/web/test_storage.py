@@ -18,7 +18,7 @@ import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import HOLE, displayed, scene
+from samples import HOLE, displayed, file_bytes, scene, stereo_pair
 from web.remote import Remote
 from web.serving import PATIENCE, as_command, client_of, in_thread, png
 
@@ -131,6 +131,22 @@ def test_a_full_disk_is_reported_and_loses_nothing_even_to_ctrl_c(tmp_path):
         process.wait(PATIENCE)
     state = shelf_in(tmp_path).find(project.id).state
     assert (state.references[0].upload.content, len(state.photo.hole)) == (noise, 1)
+
+
+def test_a_jpeg_filled_twice_and_reopened_keeps_its_other_blocks(tmp_path):
+    original = file_bytes(stereo_pair()[0], "JPEG", quality=80)
+    with in_thread(projects=tmp_path / "first") as link, client_of(link) as client:
+        project = Remote(client, original)
+        for left in 10, 50:
+            project.box(left, 10, 12, 12)
+            project.do("POST", "/fill")
+    with (
+        in_thread(projects=shutil.copytree(tmp_path / "first", tmp_path / "second")) as link,
+        client_of(link) as client,
+    ):
+        changed = (displayed(Remote(client, id=project.id).result()) != displayed(original)).any(axis=2)
+    assert changed[10:22, 10:22].any() and changed[10:22, 50:62].any()
+    assert not changed[50:].any() and not changed[:, 90:].any()
 
 
 def test_no_number_of_projects_discards_one(tmp_path):

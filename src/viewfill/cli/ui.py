@@ -36,7 +36,7 @@ def ui(
         token: A secret of 16 characters or more that every request must bear.
         browser: Open the editor in a browser, when started from a terminal.
         projects: The folder that the editor keeps its projects in. By default, one among your account's data.
-        recognise: Recognise things in the editor. Off, it goes by geometry alone and has no click to select.
+        recognise: Recognise things. Off, the editor and the API go by geometry alone and download nothing.
         models: A folder that holds the recognition models. By default they are downloaded on first use.
     """
     from viewfill.web.server import Server

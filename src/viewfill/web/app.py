@@ -33,7 +33,7 @@ def create_app(workers: Workers, shelf: Shelf, limits: Limits, token: str | None
         redoc_url=None,
     )
     app.state.workers, app.state.shelf, app.state.limits = workers, shelf, limits
-    app.state.has_token, app.state.models = token is not None, shelf.base.models
+    app.state.has_token = token is not None
     app.include_router(jobs.router)
     app.include_router(editor.router, include_in_schema=False)
     page = (_STATIC / "index.html").read_text("utf-8").replace("{suffixes}", ",".join(_OPENED))

@@ -36,7 +36,7 @@ def download(result: Result, delivery: Delivery, photo_name: str, filled: bool =
     match delivery.output:
         case "picture":
             content = result.encode(suffix, delivery.quality, delivery.strip_metadata)
-            warnings += result.losses(suffix)
+            warnings += result.losses(suffix, delivery.strip_metadata)
         case "mask":
             content = result.encode_mask(suffix)
         case "layer":

@@ -1,7 +1,7 @@
 // Quick changes to the project. They reach the server in the order in which they were made.
 
 import { clearNotices, reportError } from "./notices.js";
-import { send } from "./project.js";
+import { send, sendFile } from "./project.js";
 import { photo, pictureWithId, state, update } from "./store.js";
 
 let queue = Promise.resolve();
@@ -26,7 +26,7 @@ export const clearMarks = (id, layer) => edit("DELETE", `/pictures/${id}/marks/$
 export const clearHole = () => clearMarks(photo().id, "hole");
 export const judgeSightings = (remove, keep) => edit("PATCH", "/passers-by", { remove, keep });
 export const approveRegion = (id) => edit("POST", `/regions/${id}/approval`);
-export const loadMask = (file) => edit("POST", `/mask?name=${encodeURIComponent(file.name)}`, file);
+export const loadMask = (file) => enqueue(() => sendFile("/mask", file));
 
 /** `change` maps the reference's matches, as they are when its turn comes, to new ones. */
 export const changePoints = (id, change) =>

@@ -4,6 +4,7 @@ import { clearNotices, reportError, tell } from "./notices.js";
 import { GONE, adoptToken, requestJson } from "./server.js";
 import { FRESH_VIEW, isBusy, photo, references, state, update } from "./store.js";
 
+const MEGABYTE = 1e6;
 const TICK_MILLISECONDS = 200;
 const IDLE_TICKS = 5; // between two looks at the server, while nothing is going on
 
@@ -21,6 +22,21 @@ export async function send(method, path, body, changes = () => ({})) {
   const isNewer = project.id === state.project?.id && supersedes(project.revision);
   update({ ...(isNewer && { project }), ...changes() });
   alignReferences();
+}
+
+/** If these checks were left to the upload, the browser would say only that the connection broke. */
+export async function sendFile(path, file) {
+  const { mostBytes } = state.project;
+  if (file.size > mostBytes) {
+    const [size, limit] = [file.size, mostBytes].map((bytes) => Math.ceil(bytes / MEGABYTE));
+    throw new Error(`${file.name}: ${size} MB is over the limit of ${limit} MB a file. Trim it, or scale it down.`);
+  }
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Error(`${file.name}: the browser cannot read it. It may have been moved, or not be a file.`);
+  }
+  await send("POST", `${path}?name=${encodeURIComponent(file.name)}`, file);
 }
 
 /** Ask what the server is doing, and fetch the project if it has changed, as it does when another tab edits it. */

@@ -3,15 +3,13 @@
 import { $, $$ } from "./dom.js";
 import { loadMask } from "./edits.js";
 import { clearNotices, reportError, tell, warn } from "./notices.js";
-import { ensureProject, send } from "./project.js";
+import { ensureProject, sendFile } from "./project.js";
 import { photo, state, update } from "./store.js";
-
-const MEGABYTE = 1e6;
 
 export function acceptFiles() {
   for (const button of $$("[data-pick]")) button.onclick = () => $(`#${button.dataset.pick}-picker`).click();
   onPicked($("#pictures-picker"), addPictures);
-  onPicked($("#mask-picker"), ([file]) => check(file).then(() => loadMask(file), reportError));
+  onPicked($("#mask-picker"), ([file]) => loadMask(file));
   addEventListener("paste", (event) => receive(event.clipboardData));
 
   const highlight = (isOn) => document.body.classList.toggle("dropping", isOn);
@@ -85,8 +83,7 @@ async function addPictures(files) {
         done = files.slice(files.indexOf(file));
         throw new Error(`A photo takes at most ${most} references, so ${file.name} and any after it are left out.`);
       }
-      await check(file);
-      await send("POST", `/pictures?name=${encodeURIComponent(file.name)}`, file);
+      await sendFile("/pictures", file);
     } catch (error) {
       reportError(error);
     }
@@ -94,18 +91,4 @@ async function addPictures(files) {
   }
   if (isFirst && photo()) tell("Click or paint what you want gone, then press Fill.", "select");
   if (state.project?.references.length && !photo()) warn("A clip can only be a reference. Add a photo too.");
-}
-
-/** If either of these were left to the upload, the browser would say only that the connection broke. */
-async function check(file) {
-  const { mostBytes } = state.project;
-  if (file.size > mostBytes) {
-    const [size, limit] = [file.size, mostBytes].map((bytes) => Math.ceil(bytes / MEGABYTE));
-    throw new Error(`${file.name}: ${size} MB is over the limit of ${limit} MB a file. Trim it, or scale it down.`);
-  }
-  try {
-    await file.slice(0, 1).arrayBuffer();
-  } catch {
-    throw new Error(`${file.name}: the browser cannot read it. It may have been moved, or not be a file.`);
-  }
 }
