@@ -74,6 +74,28 @@ def test_a_tap_waits_for_the_preparation_and_one_button_marks_the_people(open_ed
         assert mask[60, 110] and mask[170, 80] and not mask[20, 230]
 
 
+def test_a_tap_shows_at_once_and_the_slow_outline_is_made_once_for_a_thing(open_editor, recognising, monkeypatch):
+    released, refined, at = threading.Event(), [], selection.Selector.at
+
+    def slow_if_exact(selector, point, exact=True):
+        if exact:
+            refined.append(point)
+            released.wait(PATIENCE)
+        return at(selector, point, exact)
+
+    monkeypatch.setattr(selection.Selector, "at", slow_if_exact)
+    editor = open_editor(PHONE, recognising)
+    editor.add({"astronaut.png": data.astronaut()[::2, ::2]})
+    on_screen = editor.locate((256, 256))
+    editor.page.touchscreen.tap(*on_screen(110, 60))
+    expect(editor.button("Fill")).to_be_enabled()
+    released.set()
+    editor.settle()
+    editor.page.touchscreen.tap(*on_screen(80, 170))
+    expect(editor.button("Fill")).to_be_disabled()
+    assert len(refined) == 1
+
+
 def test_a_shadow_goes_and_a_stranger_beside_it_comes_only_if_picked(open_editor, recognising):
     truth, size = backdrop(), (400, 300)
     shadow = rectangle(100, 255, 110, 22, size)

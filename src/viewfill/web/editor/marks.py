@@ -67,6 +67,14 @@ class Bitmap:
         """Within the box."""
         return np.unpackbits(self.bits, count=self.box.area).reshape(self.box.size[::-1]).view(bool)
 
+    def overlap(self, other: "Bitmap") -> float:
+        """The share of the larger of the two that both cover."""
+        if not (box := self.box & other.box).area:
+            return 0
+        ours, theirs = self.mask, other.mask
+        shared = ours[box.within(self.box).slices] & theirs[box.within(other.box).slices]
+        return int(shared.sum()) / max(int(ours.sum()), int(theirs.sum()), 1)
+
     def draw(self, canvas: Array, value: int) -> None:
         canvas[self.box.slices][self.mask] = value
 
@@ -95,11 +103,7 @@ class Mark:
     def is_like(self, other: "Mark") -> bool:
         """Whether both outline one thing, give or take its edge."""
         ours, theirs = self.shape, other.shape
-        if not (isinstance(ours, Bitmap) and isinstance(theirs, Bitmap) and (box := ours.box & theirs.box).area):
-            return False
-        first, second = ours.mask, theirs.mask
-        shared = first[box.within(ours.box).slices] & second[box.within(theirs.box).slices]
-        return shared.sum() > _ALIKE * max(first.sum(), second.sum())
+        return isinstance(ours, Bitmap) and isinstance(theirs, Bitmap) and ours.overlap(theirs) > _ALIKE
 
     def describe(self) -> dict[str, Any]:
         return self.shape.describe() | {"erase": self.erase, "reference": self.reference, "frame": self.frame}

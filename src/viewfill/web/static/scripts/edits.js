@@ -34,19 +34,25 @@ export const changePoints = (id, change) =>
 
 export function addMark(picture, layer, mark) {
   const { paths, ...rest } = mark;
-  return editShowing({ picture, layer, mark }, `/pictures/${picture}/marks`, { layer, points: paths[0], ...rest });
+  const entry = showUnsent({ picture, layer, mark });
+  return enqueue(() => sendMark(entry, `/pictures/${picture}/marks`, { layer, points: paths[0], ...rest }));
 }
 
-/** `click` is {layer, point, erase, reference}. `outline` is of the thing there, if the page knows it. */
+/** `click` is {layer, point, erase, reference}. The thing's rough `outline`, or a promise of it, shows meanwhile. */
 export function clickThing(picture, click, outline) {
-  const path = `/pictures/${picture}/thing`;
-  if (!outline) return edit("POST", path, click);
-  return editShowing({ picture, layer: click.layer, mark: { ...outline, ...click } }, path, click);
+  const entry = Promise.resolve(outline).then(
+    (shape) => shape && showUnsent({ picture, layer: click.layer, mark: { ...shape, ...click } }),
+  );
+  return enqueue(async () => sendMark(await entry, `/pictures/${picture}/thing`, click));
 }
 
-/** The mark shows at once, and gives way to the server's copy when that arrives. */
-function editShowing(entry, path, body) {
-  const withoutEntry = () => ({ unsent: state.unsent.filter((other) => other !== entry) });
+function showUnsent(entry) {
   update({ unsent: [...state.unsent, entry] });
-  return enqueue(() => send("POST", path, body, withoutEntry).finally(() => update(withoutEntry())));
+  return entry;
+}
+
+/** A mark that was shown at once gives way to the server's copy when that arrives. */
+function sendMark(entry, path, body) {
+  const withoutEntry = () => ({ unsent: state.unsent.filter((other) => other !== entry) });
+  return send("POST", path, body, withoutEntry).finally(() => update(withoutEntry()));
 }

@@ -17,6 +17,7 @@ let preparedAhead = null; // the photo for which that was last begun unasked
 let hasFailed = false;
 let pointer = null; // on the photo
 let isAsking = false;
+let isRefining = false;
 
 export function followSelection() {
   watch((changes) => {
@@ -50,11 +51,11 @@ export async function select(at) {
   if (!point) return;
   if (regionAt(point)) return review(regionAt(point));
   const layer = layerOf(picture);
-  const outline = state.hovered?.point && holds(state.hovered, point) ? state.hovered : null;
+  const hovered = state.hovered?.point && holds(state.hovered, point) ? state.hovered : null;
   const erase = isMarked(marksOn(picture, layer), point);
   if (!(await prepared()) || photo()?.id !== picture.id) return;
-  const click = { layer, point: outline?.point ?? point, erase, reference: guided("prefer")?.id };
-  if ((await clickThing(picture.id, click, outline)) && layer === "hole" && !erase) fillIfAutomatic();
+  const click = { layer, point: hovered?.point ?? point, erase, reference: guided("prefer")?.id };
+  if ((await clickThing(picture.id, click, hovered ?? outlineAt(point))) && layer === "hole" && !erase) fillIfAutomatic();
 }
 
 export async function markPeople() {
@@ -82,28 +83,34 @@ function failed(error) {
   return false;
 }
 
-/** One question at a time, about the latest point. Once the pointer rests, the exact outline is made for the click. */
+/** One question at a time, about the latest point. */
 async function outlineWhatIsPointedAt() {
   if (isAsking) return;
   isAsking = true;
-  const isWanted = () => pointer && photo() && !regionAt(pointer);
-  try {
-    for (let point; isWanted() && point !== pointer; ) {
-      point = pointer;
-      for (const exact of [false, true]) {
-        const query = new URLSearchParams({ x: point[0], y: point[1], exact });
-        const outline = await requestJson("GET", projectPath(`/pictures/${photo().id}/thing?${query}`));
-        if (isWanted()) show(outline && { ...outline, point });
-        if (!outline || exact) break;
-        await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
-        if (point !== pointer) break;
-      }
-    }
-  } catch {
-    show(null); // a click there will say what is wrong
-  } finally {
-    isAsking = false;
+  for (let point; pointer && photo() && !regionAt(pointer) && point !== pointer; ) {
+    const outline = await outlineAt((point = pointer));
+    if (pointer && photo() && !regionAt(pointer)) show(outline);
+    if (outline) setTimeout(refine, REST_MILLISECONDS, point);
   }
+  isAsking = false;
+}
+
+/** If the pointer has rested there, the exact outline is made, ready for the click. Hovering goes on meanwhile. */
+async function refine(point) {
+  if (point !== pointer || isRefining) return;
+  isRefining = true;
+  const outline = await outlineAt(point, true);
+  isRefining = false;
+  if (point === pointer && photo() && !regionAt(point)) show(outline);
+  else if (pointer && state.hovered?.point === pointer) refine(pointer);
+}
+
+/** Null if there is no thing, and also after an error, which a click there will explain. */
+async function outlineAt(point, exact = false) {
+  if (!photo()) return null;
+  const query = new URLSearchParams({ x: point[0], y: point[1], exact });
+  const outline = await requestJson("GET", projectPath(`/pictures/${photo().id}/thing?${query}`)).catch(() => null);
+  return outline && { ...outline, point };
 }
 
 function show(hovered) {
