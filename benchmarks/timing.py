@@ -8,6 +8,7 @@ peak memory is its own. Python and the server have loaded the models and done a 
 """
 
 import argparse
+import compileall
 import contextlib
 import functools
 import json
@@ -244,6 +245,7 @@ def server():
 
 def main(words, only, cpu):
     wanted = [only] if only else INTERFACES
+    compileall.compile_dir(Path(viewfill.__file__).parent, quiet=1)  # as pip does, and an editable install does not
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), server() as (link, ui):
         for small in fill(0.1, "5%", 0), click_on_sign(0.3):
             small.call()
