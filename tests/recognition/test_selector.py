@@ -8,8 +8,9 @@ from skimage import data
 
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import dilate
-from viewfill.recognition import Detection, NothingThere, Selector, edges, search
+from viewfill.recognition import Detection, NothingThere, Outline, Selector, edges, search
 from viewfill.recognition.things import carrier
+from viewfill.recognition.views import fullest
 
 DEMO = resources.files("viewfill") / "demo_pair"
 
@@ -93,6 +94,8 @@ def test_each_of_a_group_is_apart_and_a_bag_goes_with_its_bearer(models):
         ("bicycle", "vehicle", Box(130, 150, 260, 280), False),  # parked behind
         ("umbrella", "carried", Box(70, 50, 190, 110), True),
         ("umbrella", "carried", Box(0, 20, 400, 110), False),  # a parasol
+        ("handbag", "carried", Box(150, 200, 190, 260), True),
+        ("handbag", "carried", Box(150, 260, 190, 300), False),  # on the ground
         ("dog", "animal", Box(140, 240, 200, 300), False),
     ],
 )
@@ -114,6 +117,40 @@ def test_a_closer_look_finds_someone_too_small_for_the_whole_view(models):
     assert selector.at((1915, 1240), exact=False).label == "person"
     (found,) = selector.things(closer=True)
     assert found.seen_in(person).all() and found.area < 1.4 * person.area
+
+
+def test_a_click_on_the_shirt_of_someone_overlooked_takes_all_of_them(models):
+    shirt, trousers = Box(180, 90, 215, 135), Box(180, 135, 215, 190)
+    picture = drawn(shirt, trousers)
+
+    def detect(window, area, floor):
+        is_close = window.shape != picture.shape
+        return (
+            [Detection(Box.around(window[..., 1] < 100), "person", 0.8, "person")] if is_close and floor < 0.8 else []
+        )
+
+    thing = Selector(picture, types.SimpleNamespace(detect=detect, embed=models.embed)).at((197, 110))
+    assert thing.label == "person" and thing.seen_in(shirt | trousers).mean() > 0.98
+
+
+def test_a_click_on_something_on_a_table_leaves_the_table(models):
+    stain, table = Box(180, 130, 215, 160), Detection(Box(0, 20, 400, 300), "dining table", 0.99, "other")
+    picture = drawn(table.box, stain)
+    selector = Selector(picture, types.SimpleNamespace(detect=lambda *_: [table], embed=models.embed))
+    thing = selector.at((197, 145), exact=False)
+    assert thing.seen_in(stain).mean() > 0.95 and thing.area < 2 * stain.area
+
+
+def test_an_outline_takes_a_parcel_from_another_reading_but_not_a_neighbour():
+    body, parcel, neighbour, haze = Box(20, 5, 30, 55), Box(30, 30, 36, 38), Box(8, 5, 20, 55), Box(20, 55, 30, 58)
+
+    def reading(box, quality):
+        logits = np.full((64, 64), -9, np.float32)
+        logits[body.slices] = logits[box.slices] = 9
+        return Outline(logits, (64, 64), quality)
+
+    taken = fullest(reading(body, 0.95), [reading(parcel, 0.9), reading(neighbour, 0.9), reading(haze, 0.5)])
+    assert np.array_equal(taken.mask, reading(parcel, 1).mask)
 
 
 def test_windows_cover_the_picture_and_add_no_part_of_a_known_thing():

@@ -10,6 +10,7 @@ from viewfill.imaging.filters import resize
 from viewfill.recognition.networks import Network, seen_size
 
 ThingKind = Literal["person", "vehicle", "animal", "carried", "other"]
+LIVING: tuple[ThingKind, ...] = ("person", "animal")
 
 # COCO's categories, by their numbers from 0 to 90. A dash is a number that has none.
 _CATEGORIES = """

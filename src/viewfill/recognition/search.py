@@ -18,6 +18,7 @@ _BAG_FLOOR = 0.5  # bags are often half hidden, and count only where they touch 
 _BAGS = "backpack", "handbag", "suitcase", "umbrella"
 _WINDOW_FLOOR = 0.9  # with less context the detector imagines more
 _WINDOW_OVERLAP = 0.25
+_BODY = 2  # lengths of a shirt: how far beyond it its wearer may reach
 
 
 def detect_whole(models: Models, picture: Array, area: float | None = None) -> list[Detection]:
@@ -26,15 +27,20 @@ def detect_whole(models: Models, picture: Array, area: float | None = None) -> l
     return [each for each in found if each.score >= _FLOOR or each.label in _BAGS]
 
 
-def detect_within(models: Models, picture: Array, window: Box, area: float = WINDOW_AREA) -> list[Detection]:
+def detect_within(
+    models: Models, picture: Array, window: Box, area: float = WINDOW_AREA, floor: float = _WINDOW_FLOOR
+) -> list[Detection]:
     """Only things that the window shows whole, as far as the picture does."""
     frame = Box.of_size(size_of(picture))
-    found = (
-        each._replace(box=moved(each.box, window))
-        for each in models.detect(picture[window.slices], area, _WINDOW_FLOOR)
-    )
+    found = (each._replace(box=moved(each.box, window)) for each in models.detect(picture[window.slices], area, floor))
     margin = 0.01 * max(window.size)
     return [each for each in found if (around := each.box.grown(margin) & frame) & window == around]
+
+
+def detect_around(models: Models, picture: Array, part: Box) -> list[Detection]:
+    """In a window with room for the whole person, if `part` is a piece of their clothing."""
+    window = part.grown(_BODY * max(part.size)) & Box.of_size(size_of(picture))
+    return detect_within(models, picture, window, WINDOW_AREA / 2, _FLOOR)
 
 
 def windows(size: tuple[int, int]) -> list[Box]:

@@ -9,7 +9,7 @@ from viewfill.errors import InputError
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.recognition import search, unnamed
-from viewfill.recognition.detector import Detection, ThingKind
+from viewfill.recognition.detector import LIVING, Detection, ThingKind
 from viewfill.recognition.models import Models
 from viewfill.recognition.things import Point, Thing, box_at, carrier
 from viewfill.recognition.views import View, with_fringe
@@ -17,6 +17,7 @@ from viewfill.runtime.threads import each, together
 
 MOVERS: tuple[ThingKind, ...] = ("person", "vehicle", "animal")
 _GRIP = 0.04  # of a person's long side: the gap that a strap or a handle may span
+_BACKDROP = 0.7  # of the picture: a table or a bed this large is what the clicked thing lies on
 
 
 class NothingThere(InputError):
@@ -38,6 +39,7 @@ class Selector:
         self._detected: dict[Box, list[Detection]] = {}
         self._glimpsed: dict[Detection, Thing] = {}
         self._exact: dict[Detection, Thing] = {}
+        self._last_pieces: tuple[Point, list[Thing]] | None = None
 
     def prepare(self) -> None:
         """Do now the work that the first click needs."""
@@ -75,8 +77,13 @@ class Selector:
         if not (hit := self._hit(point, found)):
             found = self._detect_in(search.window_at(point, self._frame.size))
             hit = self._hit(point, found)
-        is_alive = hit and (hit.kind in ("person", "animal") or carrier(hit, found))
-        pieces = [] if is_alive else unnamed.pieces_at(self._view(), point)
+        is_alive = hit and (hit.kind in LIVING or carrier(hit, found))
+        pieces = [] if is_alive else self._pieces_at(point)
+        if exact and pieces and (hit is None or hit.kind == "other"):
+            # It may be the shirt of someone whom the detector overlooked, and sees once they are in the middle.
+            closer = search.detect_around(self._models, self._picture, unnamed.part_at(self._view(), point))
+            if (overlooked := self._hit(point, closer)) and overlooked.kind in LIVING:
+                return self._whole_of(overlooked, closer, exact)
         if hit and not _stands_before(pieces, self._glimpse(hit), hit.box):
             return self._whole_of(hit, found, exact)
         if not pieces:
@@ -86,12 +93,20 @@ class Selector:
     def _hit(self, point: Point, found: Sequence[Detection]) -> Detection | None:
         """The smallest that shows at the point, or failing that just beside it. Furniture comes last."""
         near = [one for one in found if _holds(one.box.grown(0.03 * max(one.box.size)), point)]
+        near = [one for one in near if one.kind != "other" or one.box.area < _BACKDROP * self._frame.area]
         near.sort(key=lambda one: (one.kind == "other", one.box.area))
         hits = (one for one in near if self._glimpse(one).holds(point))
         beside = (
             one for one in near if one.kind != "other" and self._glimpse(one).holds(point, 0.02 * max(one.box.size))
         )
         return next(hits, None) or next(beside, None)
+
+    def _pieces_at(self, point: Point) -> list[Thing]:
+        """The last answer is kept, since a click follows a hover at the same point."""
+        last = self._last_pieces
+        if not last or last[0] != point:
+            last = self._last_pieces = point, unnamed.pieces_at(self._view(), point)
+        return last[1]
 
     def _whole_of(self, hit: Detection, found: Sequence[Detection], exact: bool) -> Thing:
         owner = carrier(hit, found)
@@ -108,7 +123,7 @@ class Selector:
 
     def _outline_exactly(self, detection: Detection) -> Thing:
         if detection not in self._exact:
-            thing = View.close_up(self._picture, self._models, detection.box).detected(detection)
+            thing = View.close_up(self._picture, self._models, detection.box).detected(detection, alone=True)
             self._exact[detection] = with_fringe(thing, self._picture)
         return self._exact[detection]
 

@@ -12,6 +12,8 @@ from viewfill.recognition.detector import Detection, ThingKind
 
 Point = tuple[int, int]
 _MOUNTS = ("bicycle", "motorcycle")
+_HANGING = ("backpack", "handbag")
+_FINGERTIPS = 0.62  # of a person's height, from the top: a bag that starts lower lies on the ground
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,5 +96,8 @@ def _may_carry(person: Box, item: Detection) -> bool:
         is_astride = box.left < (person.left + person.right) / 2 < box.right and person.top < box.top
         feet_are_up = 0.03 < (box.bottom - person.bottom) / box.size[1] < 0.6
         return is_astride and feet_are_up and 0.45 < box.size[1] / person.size[1] < 1.3
+    is_upright = person.size[1] > 2 * person.size[0]
+    if item.label in _HANGING and is_upright and box.top > person.top + _FINGERTIPS * person.size[1]:
+        return False
     # An umbrella that is much wider than a person is tall shades a stall or a table.
     return item.kind == "carried" and (_reach(person) & box).area > 0 and max(box.size) < 1.1 * max(person.size)

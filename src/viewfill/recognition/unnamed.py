@@ -9,6 +9,7 @@ from viewfill.recognition import edges
 from viewfill.recognition.segmenter import Outline
 from viewfill.recognition.things import Point, Thing, moved
 from viewfill.recognition.views import View
+from viewfill.runtime.threads import each
 
 _CLEAR = 0.8  # the segmenter's own estimate of its overlap with the truth
 _STABLE = 0.6
@@ -26,17 +27,22 @@ def pieces_at(view: View, point: Point) -> list[Thing]:
     too, and so is a wider one.
     """
     readings = view.readings(inside=[point])[1:]
-    if _is_background(max(readings, key=lambda each: each.quality)):
+    if _is_background(max(readings, key=lambda one: one.quality)):
         return []
-    boxes = {_box_of(view, each) for each in readings if _area(each) and not _is_background(each)}
+    boxes = {_box_of(view, one) for one in readings if _area(one) and not _is_background(one)}
     boxes |= {box.grown(_WIDER * max(box.size)) & view.window for box in boxes}
-    answers = [
-        each for box in sorted(boxes) for each in view.readings(box, [point]) if _logit_at(view, each, point) > -1
-    ]
+    prompted = each(lambda box: view.readings(box, [point]), sorted(boxes))
+    answers = [answer for answers in prompted for answer in answers if _logit_at(view, answer, point) > -1]
     if not (best := max(filter(_is_a_thing, answers), key=_merit, default=None)):
         return []
     thing = view.thing_in(_box_of(view, best), [point])
     return [thing, *_posts(view, thing)]
+
+
+def part_at(view: View, point: Point) -> Box:
+    """Around the clearest reading of `point` alone, which is often just a part of a thing."""
+    clearest = max(view.readings(inside=[point]), key=lambda one: (_area(one) > 0, one.quality))
+    return _box_of(view, clearest)
 
 
 def _merit(outline: Outline) -> float:
@@ -51,7 +57,7 @@ def _posts(view: View, thing: Thing) -> list[Thing]:
     cell = view.window.size[0] * 4 / view.embedding.seen_size[0]
     lowest = np.nonzero(thing.mask[-max(height // 30, 1) :])[1]
     for x in thing.box.left + width // 2, thing.box.left + round(lowest.mean()):
-        for outline in sorted(view.readings(inside=[(x, y)])[1:], key=lambda each: -each.quality):
+        for outline in sorted(view.readings(inside=[(x, y)])[1:], key=lambda one: -one.quality):
             box = _box_of(view, outline)
             is_slender = 0 < box.size[0] < _POST_WIDTH * width + 2 * cell and box.size[1] > max(
                 3 * box.size[0], 0.4 * height

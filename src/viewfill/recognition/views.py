@@ -1,6 +1,7 @@
 """A window of a picture as the segmenter sees it, and how closely to look for each purpose."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.recognition import edges
-from viewfill.recognition.detector import Detection
+from viewfill.recognition.detector import LIVING, Detection
 from viewfill.recognition.models import Models
 from viewfill.recognition.networks import seen_size
 from viewfill.recognition.segmenter import Embedding, Outline
@@ -24,6 +25,8 @@ _MARGIN = 0.12  # of a thing's long side: the context around it
 _BOX_ERROR = 0.02  # likewise, how much too tight the detector's box may be
 _REACH = 0.06  # likewise, how far it may stick out of its box
 _FRINGE = 0.015  # likewise, how far hair may stand off its outline
+_CLEAR = 0.8  # the segmenter's own estimate of its overlap with the truth
+_HELD = 0.2  # of a body's area: more than this is someone else
 
 
 class View(NamedTuple):
@@ -55,19 +58,37 @@ class View(NamedTuple):
         points = [(x - self.window.left, y - self.window.top) for x, y in inside]
         return self.embedding.readings(box and box.within(self.window), points)
 
-    def detected(self, detection: Detection) -> Thing:
-        """The living are outlined generously: some background costs little, and a hand left behind costs much."""
-        box = detection.box.grown(_BOX_ERROR * max(detection.box.size)) & self.window
-        return self.thing_in(box, floor=_GENEROUS if detection.kind in ("person", "animal") else _TIGHT).named(
-            detection
-        )
+    def detected(self, detection: Detection, alone: bool = False) -> Thing:
+        """The living are outlined generously: some background costs little, and a hand left behind costs much.
 
-    def thing_in(self, box: Box, inside: Iterable[Point] = (), floor: float = _TIGHT) -> Thing:
+        `alone` says that this is their own close-up, which is sharp enough to show what they hold.
+        """
+        box = detection.box.grown(_BOX_ERROR * max(detection.box.size)) & self.window
+        if detection.kind not in LIVING:
+            return self.thing_in(box).named(detection)
+        single, *alternatives = self.readings(box)
+        return self._traced(fullest(single, alternatives) if alone else single, box, _GENEROUS).named(detection)
+
+    def thing_in(self, box: Box, inside: Iterable[Point] = ()) -> Thing:
+        return self._traced(self.readings(box, inside)[0], box, _TIGHT)
+
+    def _traced(self, outline: Outline, box: Box, floor: float) -> Thing:
         """Where the segmenter sees nothing, the box is the best that is known."""
         reach = box.grown(_REACH * max(box.size) + 2) & self.window
-        mask = edges.traced(self.readings(box, inside)[0], reach.within(self.window), floor)
+        mask = edges.traced(outline, reach.within(self.window), floor)
         whole_box = Thing(box, np.ones(box.size[::-1], bool))
         return whole_box.shaped(reach, mask) if mask.any() else whole_box
+
+
+def fullest(single: Outline, alternatives: Iterable[Outline]) -> Outline:
+    """With the little that clear alternatives add, such as a parcel that the detector has no name for."""
+    body = single.coarse > 0
+    fuller = [
+        each.coarse + _GENEROUS  # no generosity for these, which are hazier
+        for each in alternatives
+        if each.quality > _CLEAR and np.count_nonzero((each.coarse > 0) & ~body) < _HELD * np.count_nonzero(body)
+    ]
+    return replace(single, coarse=np.max([single.coarse, *fuller], axis=0))
 
 
 def with_fringe(thing: Thing, picture: Array) -> Thing:
