@@ -89,6 +89,7 @@ class Session:
 
 def main(runs):
     times = defaultdict(list)
+    expect.set_options(timeout=60_000)
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),

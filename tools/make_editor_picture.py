@@ -1,4 +1,4 @@
-"""Make docs/images/editor.jpg: the editor in Chromium, with the demo's road sign under the pointer and then removed.
+"""Make docs/images/editor.jpg: the editor in Chromium, comparing the demo before and after a click and a fill.
 
 python tools/make_editor_picture.py
 """

@@ -35,7 +35,7 @@ def middle_of_the_screen(editor):
 def test_doubtful_fills_are_outlined_and_a_key_steps_through_them(pair, monkeypatch):
     def doubting(scene, hole, *arguments, fill=steps.fill, **keywords):
         boxes = sorted(clusters(hole, lambda _: 0))
-        remedies = "it is blurred", None, "it has a seam"
+        remedies = "it is blurred", None, "try --avoid"
         regions = [
             Region((*box[:2], *box.size), None, 0.5, 0, place, remedy)
             for box, place, remedy in zip(boxes, ("left", "middle", "right"), remedies, strict=True)
@@ -48,7 +48,10 @@ def test_doubtful_fills_are_outlined_and_a_key_steps_through_them(pair, monkeypa
     pair.press("Enter")
     pair.shows("#notices", "2 fills are doubtful")
     assert cv2.connectedComponents(cv2.dilate(pair.canvas("outlines")[..., 3], np.ones((9, 9))))[0] == 1 + 2
-    for key, words in ("d", "Left: it is blurred"), ("d", "Right: it has a seam"), ("Shift+D", "Left"):
+    pair.press("c")
+    assert not pair.canvas("outlines").any()
+    pair.press("c")
+    for key, words in ("d", "Left: it is blurred"), ("d", "Right: try “Never copy this”"), ("Shift+D", "Left"):
         pair.press(key)
         pair.shows("#guidance", words)
     pair.button("Looks fine").click()

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from samples import PAIR_HOLE, displayed, rectangle
 from skimage import data
 from staged import backdrop, foreign, with_chair, with_person
-from web.page import DEMO, LAPTOP, PHONE, PHOTO, SIZE
+from web.page import DEMO, LAPTOP, PHONE, PHOTO, REFERENCE, SIZE
 from web.serving import PATIENCE, in_thread
 
 from viewfill.imaging.boxes import Box
@@ -117,11 +117,13 @@ def test_a_shadow_goes_and_a_stranger_beside_it_comes_only_if_picked(open_editor
 def test_without_the_models_it_says_why_and_hands_over_the_brush(open_editor, tmp_path):
     with in_thread(recognise=True, models=tmp_path) as link:
         editor = open_editor(link=link)
-        editor.add({"a.png": PHOTO})
+        editor.add({"a.png": PHOTO, "b.png": REFERENCE})
         expect(editor.alerts).to_contain_text("Click to select is not available.")
         expect(editor.alerts).to_contain_text("viewfill models")
         editor.fill_the_hole()
-        expect(editor.button("Fill again")).to_be_enabled()
+        editor.shows("#notices", "by geometry alone")
+        editor.button("Find passers-by").click()
+        expect(editor.alerts).to_contain_text("The search went by geometry alone")
 
 
 def test_each_passer_by_is_shown_apart_and_so_is_who_is_kept_and_why(pair, monkeypatch):
@@ -133,7 +135,7 @@ def test_each_passer_by_is_shown_apart_and_so_is_who_is_kept_and_why(pair, monke
     ]
     shadow = rectangle(48, 100, 12, 6, SIZE)  # at the foot of `beside`, and nearer to it than to `first`
     found = finding.Findings(PAIR_HOLE | first | beside | shadow, tuple(things))
-    monkeypatch.setattr(finding, "passers_by", lambda *_: found)
+    monkeypatch.setattr(finding, "passers_by", lambda *_, **__: found)
     pair.set("Fill after each stroke", True)
     pair.button("Find passers-by").click()
     pair.shows("#guidance", "3 passers-by to remove. 1 person kept, as it stands still.")

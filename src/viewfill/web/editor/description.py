@@ -32,6 +32,7 @@ def describe(project: Project) -> dict[str, Any]:
         "mostReferences": MAX_REFERENCES,
         "mostBytes": project.limits.request_bytes,
         "recognises": project.options().recognise,
+        "recognitionFailure": project.recognition_failure,
         "photo": None if state.photo_id is None else _photo(state),
         "references": [_reference(project, state, sheet) for sheet in state.references],
     }

@@ -40,6 +40,7 @@ class Project:
         self.preparation: Task | None = None  # of the photo, for clicks
         self.workbench = Workbench()
         self.rejections: dict[Hashable, str | None] = {}  # of the references tried so far, by `State.pairing`
+        self.recognition_failure: str | None = None  # in the last search for passers-by
         self.save_trouble: str | None = None
         self._file: ProjectFile | None = file
         self._work = work

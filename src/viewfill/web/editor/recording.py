@@ -44,7 +44,7 @@ def recorded(result: Result, state: State, slots: Sequence[Slot], new_id: Callab
         tuple(
             old.id for _, old in photo.regions if result.mask[old.shape.box.slices][old.shape.mask].mean() >= _COVERED
         ),
-        report.summary(result.report | {"references": list(entries.values())}),
+        report.summary(result.report | {"references": list(entries.values()), "regions": []}),  # doubts go apart
         {id: _account(entry) for id, entry in entries.items()},
         _legend(state, [*patches_of(photo.fills), *patches]),
     )
@@ -89,7 +89,8 @@ def _shapes(regions: Sequence[Region], mask: Mask) -> Iterator[tuple[Region, Bit
 
 def _region(id: int, region: Region, shape: Bitmap, result: Result, slots: Sequence[Slot]) -> FilledRegion:
     copied = np.vstack([np.empty((0, 4)), *_origins(shape, result, slots)]).round().astype(np.int32)
-    return FilledRegion(id, shape, region.place, region.remedy, region.synthesised_percent > 0, copied)
+    doubt = region.remedy and region.remedy.replace("--avoid", "“Never copy this”")
+    return FilledRegion(id, shape, region.place, doubt, region.synthesised_percent > 0, copied)
 
 
 def _origins(shape: Bitmap, result: Result, slots: Sequence[Slot]) -> Iterator[Array]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from viewfill.errors import InputError
+from viewfill.pipeline.recogniser import Recogniser
 from viewfill.web.editor.fills import Fill
 from viewfill.web.editor.marks import Mark
 from viewfill.web.editor.messages import OtherView
@@ -56,7 +57,11 @@ def find_passers_by(project: Project, task: Task) -> None:
         start = project.state
         if not start.references:
             raise InputError("Add another photo of the scene first, to show what is passing.")
-        found = bench.passers_by(start, project.options(task))
+        options = project.options(task)
+        recogniser = Recogniser.for_job(options, "detect", "outline")
+        found = bench.passers_by(start, options, recogniser)
+    project.recognition_failure = recogniser.failure
+    project.touch()
     sightings = sightings_of(found, project.new_id)
     task.check()
     if sightings or start.photo.sightings:

@@ -16,6 +16,7 @@ from viewfill.imaging.boxes import Box
 from viewfill.options import MAX_REFERENCES, Options
 from viewfill.pipeline import finding
 from viewfill.pipeline.outcome import KEPT
+from viewfill.pipeline.recogniser import Recogniser
 from viewfill.result import Result
 from viewfill.web.editor.clip_motion import ClipMotion
 from viewfill.web.editor.fills import Fill, patches_of
@@ -124,8 +125,8 @@ class Workbench:
             )
         return slots
 
-    def passers_by(self, state: State, options: Options) -> finding.Findings:
-        return finding.passers_by(self.scene(state, self.slots(state)), None, options)
+    def passers_by(self, state: State, options: Options, recogniser: Recogniser) -> finding.Findings:
+        return finding.passers_by(self.scene(state, self.slots(state)), None, options, recogniser=recogniser)
 
     def fill(self, state: State, slots: Sequence[Slot], options: Options) -> Result:
         """Fill what is painted on the photo, from these references."""

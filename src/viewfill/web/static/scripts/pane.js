@@ -119,7 +119,7 @@ export class Pane {
   #drawOutlines(context, picture) {
     const draw = (area, style) => drawOutline(context, area, this.camera.scale, style);
     // The seam is what the user is judging, so the region under review has only a faint line on it.
-    for (const region of doubtfulRegions()) if (region !== reviewed()) draw(region, "doubtful");
+    for (const region of state.comparing ? [] : doubtfulRegions()) if (region !== reviewed()) draw(region, "doubtful");
     if (state.hovered) draw(state.hovered, state.hovered.fill ? "filled" : "hovered");
     for (const sighting of picture.sightings) {
       context.globalAlpha = sighting === sightingInQuestion() ? 1 : 0.7;

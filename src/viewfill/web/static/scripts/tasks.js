@@ -1,7 +1,7 @@
 // The slow work, such as filling and finding passers-by. The user can go on painting meanwhile.
 
 import { editsDone } from "./edits.js";
-import { clearNotices, reportError, tell } from "./notices.js";
+import { clearNotices, reportError, tell, warn } from "./notices.js";
 import { projectPath, refresh, send } from "./project.js";
 import { request } from "./server.js";
 import { doubtfulRegions, isBusy, isFilled, isPainted, photo, sightings, state, update, watch } from "./store.js";
@@ -38,9 +38,10 @@ export async function runFill(work) {
 }
 
 export async function findPassersBy() {
-  if ((await run(() => send("POST", "/passers-by"))) && !sightings().length) {
-    tell("No passers-by found. More references make them easier to see.", "walker");
-  }
+  if (!(await run(() => send("POST", "/passers-by")))) return;
+  if (!sightings().length) tell("No passers-by found. More references make them easier to see.", "walker");
+  const failure = state.project?.recognitionFailure;
+  if (failure) warn(`The search went by geometry alone, which misses more. ${failure}`);
 }
 
 export function cancelTask() {
