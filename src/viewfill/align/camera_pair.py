@@ -14,6 +14,8 @@ from viewfill.imaging.filters import cauchy, median, touched
 from viewfill.imaging.projection import displace, homogeneous, magnification, parallax_between, pixel_grid, transform
 
 _PLENTY = 50  # tracks
+_NO_PARALLAX = 0.4  # pixels; the mesh takes up so much
+_UNMOVED = 1.5  # pixels
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,14 @@ class CameraPair:
         """The parallax of each match."""
         return parallax_between(self.epipole, self.matches.moving, self.matches.fixed)
 
+    @property
+    def has_parallax(self) -> bool:
+        """Whether there is any depth to measure. From a tripod, matches off the plane are on things that moved."""
+        corners = Box.of_size(self.target.image.size).corners
+        reference_from_target = np.linalg.solve(self.reference.view_from_window, self.target.view_from_window)
+        is_fixed = np.abs(transform(reference_from_target, corners) - corners).max() < _UNMOVED
+        return bool(np.percentile(np.abs(self.parallax), 60 if is_fixed else 97) > _NO_PARALLAX)
+
     def resized(self, size: tuple[int, int]) -> "CameraPair":
         new_from_old = Box.of_size(self.target.image.size).resized_from_frame(size)
         matches = Matches(transform(new_from_old, self.matches.fixed), transform(new_from_old, self.matches.moving))
@@ -97,9 +107,15 @@ def pair_up(target: Placement, view: View, matches: Matches) -> CameraPair | Non
     cameras, kept = _lay(everything.moved_by(flip @ reference.view_from_window), tolerance, size) or rough
     reference = Placement.of(view, flip @ np.linalg.inv(cameras.homography), size)
 
-    pace = np.hypot(*(cameras.epipole[:2] - cameras.epipole[2] * Box.of_size(size).corners).T).mean()
     sign = nearer_sign(cameras, kept, window_from_target @ _usual_lens(target.view.size), _usual_lens(view.size))
-    return CameraPair(target, reference, cameras.epipole * sign / pace, kept.moved_by(cameras.homography))
+    return CameraPair(
+        target, reference, cameras.epipole * sign / pace_of(cameras.epipole, size), kept.moved_by(cameras.homography)
+    )
+
+
+def pace_of(epipole: Array, size: tuple[int, int]) -> float:
+    """How many pixels a unit of parallax moves the corners of a window."""
+    return float(np.hypot(*(epipole[:2] - epipole[2] * Box.of_size(size).corners).T).mean())
 
 
 def _lay(matches: Matches, tolerance: float, size: tuple[int, int]) -> tuple[Cameras, Matches] | None:

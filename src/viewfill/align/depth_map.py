@@ -1,6 +1,5 @@
-"""The depth of a reference round a group: measured against the photo, and behind the hole against other references."""
+"""The depth of a reference round a group, as far as the photo tells it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,21 +9,23 @@ import numpy as np
 from viewfill.align.camera_pair import CameraPair, Placement, pair_up
 from viewfill.align.features import Matches
 from viewfill.align.hole_groups import HoleGroup
-from viewfill.align.measurement import Measurement, corroborated, measure_matches, vouched_for
+from viewfill.align.measurement import Measurement, corroborated, in_terms_of, measure_matches, vouched_for
+from viewfill.align.photometry import agreement
+from viewfill.align.planes import on_better_plane
 from viewfill.align.stereo import measure
 from viewfill.align.surface import Surface
 from viewfill.align.view import View, WindowedView
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted, size_of
-from viewfill.imaging.filters import cauchy, dilate, resize, touched
-from viewfill.imaging.membrane import membrane
+from viewfill.imaging.filters import dilate, erode, resize, touched
 from viewfill.imaging.projection import homogeneous, pixel_grid, transform
 from viewfill.imaging.sampling import at_points, sample
 from viewfill.runtime.threads import together
 
 _SLIGHT = 0.003  # of the window: an obstruction so small sways nothing
+_SMALL = 0.04  # and one so small spoils only the measurements that it touches
 _FEW_MATCHES = 0.05  # so many can be spoilt and leave the cameras as they are
-_LEAST_BASELINE = 0.6  # pixels of parallax at the size for tracking, among the corners that have most; less is noise
+_DOUBTFUL = 0.6  # an agreement so low is worth another plane
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class DepthMap:
 
     pair: CameraPair
     sharp_reference: Placement  # the reference at the size for tracking
-    surface: Surface
+    surface: Surface | None  # None if the matches leave no depth to measure
     measured: Measurement
     parallax: Array
     triangulated: bool = False
@@ -55,8 +56,15 @@ class DepthMap:
         return WindowedView(sample(target.rgb, self.landing), on_window & ~sample(~target.valid, self.landing))
 
     @cached_property
+    def likeness(self) -> float:
+        """How well the photo and the reference agree on this surface."""
+        return agreement(self.photo, self.pair.reference.image)
+
+    @cached_property
     def spread(self) -> float:
         """How far the measured surface typically is from a plane, in pixels of parallax."""
+        if self.surface is None:
+            return 0.0
         rows, columns = np.nonzero(self.measured.weight > 0.2)
         if len(rows) < 10:
             return 10.0
@@ -79,6 +87,8 @@ class DepthMap:
         return sample(resize(mask, self.pair.target.image.size), self.landing)
 
     def refitted(self, more: Measurement, rounds: int, stiffness: float = 1) -> "DepthMap":
+        if self.surface is None:
+            return self
         measured = self.measured + Measurement(more.parallax, more.weight * self.pair.reference.image.valid)
         return replace(self, measured=measured, parallax=self.surface.fit(measured, rounds, stiffness))
 
@@ -88,7 +98,14 @@ def survey(group: HoleGroup, view: View, matches: Matches) -> DepthMap | None:
     sharp = pair_up(Placement(group.view, group.wide.photo_from_window, group.wide.photo), view, matches)
     if sharp is None:
         return None
-    return _measured(group, sharp.resized(fitted(group.wide.size, group.budget.depth_area)), sharp.reference)
+    size = fitted(group.wide.size, group.budget.depth_area)
+    first = _measured(group, sharp.resized(size), sharp.reference)
+    is_doubtful = group.budget.plane_trials and first.surface and first.likeness < _DOUBTFUL
+    if is_doubtful and (sharp := on_better_plane(sharp, group.budget.plane_trials)):
+        second = _measured(group, sharp.resized(size), sharp.reference)
+        if second.likeness > first.likeness + 0.03:
+            return second
+    return first
 
 
 def survey_past(group: HoleGroup, depth_map: DepthMap, matches: Matches, obstruction: Mask) -> DepthMap:
@@ -97,39 +114,36 @@ def survey_past(group: HoleGroup, depth_map: DepthMap, matches: Matches, obstruc
         return depth_map
     sharp = depth_map.sharp_reference.behind(obstruction)
     pair = replace(depth_map.pair, reference=sharp.resized(depth_map.pair.reference.image.size))
-    if obstruction.mean() < _SLIGHT:
+    if obstruction.mean() < _SLIGHT or not depth_map.surface:
         return replace(depth_map, pair=pair, sharp_reference=sharp)
     # A corner near the obstruction was tracked together with it.
     spoilt = at_points(dilate(touched(obstruction, pair.reference.image.size), 2), pair.matches.moving)
     if spoilt.mean() > _FEW_MATCHES and (again := survey(group, sharp.view, matches)):
         return again
+    if obstruction.mean() < _SMALL:
+        clear = Measurement(
+            depth_map.measured.parallax, depth_map.measured.weight * erode(pair.reference.image.valid, 2)
+        )
+        parallax = depth_map.surface.fit(clear, group.budget.rounds)
+        return DepthMap(pair, sharp, depth_map.surface, clear, parallax)
     return _measured(group, pair if spoilt.all() else replace(pair, matches=pair.matches[~spoilt]), sharp)
 
 
 def _measured(group: HoleGroup, pair: CameraPair, sharp_reference: Placement) -> DepthMap:
     budget = group.budget
-    swept, surface = together(
-        lambda: measure(pair, budget.planes), lambda: Surface(pair.reference.image, budget.superpixel_side)
+    if not pair.has_parallax:
+        measured = measure_matches(pair)
+        return DepthMap(pair, sharp_reference, None, measured, np.zeros_like(measured.parallax))
+    measured, surface = together(
+        lambda: measure_against_photo(pair, budget.planes),
+        lambda: Surface(pair.reference.image, budget.superpixel_side),
     )
-    measured = _with_matches(vouched_for(swept, pair), pair)
     parallax = surface.fit(measured, budget.rounds)
     return DepthMap(pair, sharp_reference, surface, measured, parallax)
 
 
-def triangulate(group: HoleGroup, depth_map: DepthMap, others: Sequence[tuple[View, Matches]]) -> DepthMap:
-    """`depth_map`, with what the photo cannot see of it measured against other references, given matches to them."""
-    found = []
-    for view, matches in others:
-        pair = pair_up(depth_map.sharp_reference, view, matches)
-        if pair and np.percentile(np.abs(pair.parallax), 98) > _LEAST_BASELINE:
-            pair = pair.resized(depth_map.pair.reference.image.size).swapped()
-            measured, factor = _rescaled(_with_matches(measure(pair, group.budget.planes), pair), depth_map.measured)
-            # A view from nearly the same spot measures little, and its noise is magnified by the factor.
-            found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
-    if not found:
-        return depth_map
-    # With depth measured behind the hole too, the surface need not be stiff enough to guess it.
-    return replace(depth_map.refitted(sum(found[1:], found[0]), group.budget.rounds, stiffness=0.2), triangulated=True)
+def measure_against_photo(pair: CameraPair, most_planes: int) -> Measurement:
+    return corroborated(vouched_for(measure(pair, most_planes), pair) + measure_matches(pair))
 
 
 def with_depth_prior(group: HoleGroup, depth_map: DepthMap, inverse_depth: Array) -> DepthMap:
@@ -140,34 +154,7 @@ def with_depth_prior(group: HoleGroup, depth_map: DepthMap, inverse_depth: Array
     # Laying the view on the window multiplies parallax by the homography's scale at each pixel.
     scale = homogeneous(grid) @ reference.view_from_window[2]
     guess = sample(inverse_depth, transform(map_from_view @ reference.view_from_window, grid)) * scale / scale.mean()
-    prior, _ = _rescaled(
-        Measurement(guess.astype(np.float32), reference.image.valid.astype(np.float32)), depth_map.measured
+    prior, _ = in_terms_of(
+        depth_map.measured, Measurement(guess.astype(np.float32), reference.image.valid.astype(np.float32))
     )
     return depth_map.refitted(Measurement(prior.parallax, prior.weight * 0.5), group.budget.rounds)
-
-
-def _with_matches(swept: Measurement, pair: CameraPair) -> Measurement:
-    return corroborated(swept + measure_matches(pair))
-
-
-def _rescaled(theirs: Measurement, ours: Measurement) -> tuple[Measurement, float]:
-    """Parallax against another view, in the terms of ours, and the factor by which it was multiplied.
-
-    Two parallaxes of one reference differ only by a factor and a plane, which the pixels that have both give.
-    """
-    both = np.minimum(theirs.weight, 1) * np.minimum(ours.weight, 1)
-    shared = both > 0.02
-    if shared.sum() < 100:
-        return Measurement(theirs.parallax, np.zeros_like(both)), 0
-    terms = np.dstack([homogeneous(pixel_grid(both.shape[::-1])), theirs.parallax])
-    known, wanted, weight = terms[shared].astype(float), ours.parallax[shared], both[shared]
-    for tolerance in (4, 2, 1, 0.5, 0.5):
-        weighted = known.T * weight
-        factors = np.linalg.solve(weighted @ known + 1e-6 * np.eye(4), weighted @ wanted)
-        weight = both[shared] * cauchy((known @ factors - wanted) ** 2, tolerance) ** 2
-    parallax = (terms @ factors).astype(np.float32)
-    miss = ours.parallax - parallax
-    # Lenses bend the relation a little.
-    parallax += membrane(miss[..., None], both * cauchy(miss**2, 0.7) ** 2 * 0.1)[..., 0]
-    agreement = weight.sum() / both[shared].sum()
-    return Measurement(parallax, (theirs.weight * agreement).astype(np.float32)), float(factors[3])

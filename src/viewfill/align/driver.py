@@ -6,12 +6,12 @@ from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
-from viewfill.align.depth_map import DepthMap, survey, survey_past, triangulate, with_depth_prior
+from viewfill.align.depth_map import DepthMap, survey, survey_past, with_depth_prior
 from viewfill.align.features import Matches
 from viewfill.align.hole_groups import HoleGroup
-from viewfill.align.photometry import agreement
 from viewfill.align.ranking import rank
-from viewfill.align.scene import UNRELATED, Scene
+from viewfill.align.scene import UNRELATED, Scene, find_matches
+from viewfill.align.triangulation import chained, triangulate
 from viewfill.align.view import View
 from viewfill.align.warp import Warp, warp_onto
 from viewfill.align.witnesses import Witnesses
@@ -46,13 +46,28 @@ class Alignment:
 def align_in_batches(
     scene: Scene, group: HoleGroup, find_obstructions: FindObstructions, depth: Array | None = None
 ) -> Iterator[list[Alignment]]:
-    """The best frames first, for as long as the caller asks. `depth` guesses the first reference's inverse depth."""
+    """The best frames first, for as long as the caller asks. `depth` guesses the first reference's inverse depth.
+
+    Last come the rejected frames that can be aligned after all, by way of another.
+    """
+    survey_frame = partial(_survey, scene, group, find_obstructions)
     surveyed: list[Alignment] = []
+    strays: list[Alignment] = []
+
+    def finish(tried: list[Alignment]) -> list[Alignment]:
+        surveyed.extend(frame for frame in tried if frame.depth_map)
+        surveyed.sort(key=lambda frame: -frame.likeness)
+        return each(partial(_warp, scene, group, depth, surveyed), tried)
+
     for batch in islice(_batches(scene, group), _MOST_BATCHES):
-        tried = each(partial(_survey, scene, group, find_obstructions), batch)
-        surveyed = sorted(surveyed + [frame for frame in tried if frame.depth_map], key=lambda frame: -frame.likeness)
-        partners = [_partners(scene, frame, surveyed) if group.close.hole.any() else [] for frame in tried]
-        yield each(lambda job: _warp(scene, group, depth, *job), zip(tried, partners, strict=True))
+        tried = each(
+            lambda frame: frame if frame.rejection else survey_frame(frame, _direct(scene, group, frame)), batch
+        )
+        strays += [frame for frame in tried if frame.rejection in (UNRELATED, MISALIGNED)]
+        yield finish(tried)
+    if surveyed and strays:
+        tried = each(lambda frame: survey_frame(frame, _chained(group, surveyed, frame)), strays[: group.budget.views])
+        yield finish([frame for frame in tried if frame.depth_map])
 
 
 def _batches(scene: Scene, group: HoleGroup) -> Iterator[list[Alignment]]:
@@ -85,39 +100,50 @@ def _is_asked_for(scene: Scene, frame: Alignment) -> bool:
     return reference.prefer is not None or reference.points is not None
 
 
-def _survey(scene: Scene, group: HoleGroup, find_obstructions: FindObstructions, frame: Alignment) -> Alignment:
-    if frame.rejection:
-        return frame
-    matches = scene.matches(frame.index, frame.view, group.hole, group.budget.search)
+def _direct(scene: Scene, group: HoleGroup, frame: Alignment) -> Matches | None:
+    return scene.matches(frame.index, frame.view, group.hole, group.budget.search)
+
+
+def _chained(group: HoleGroup, surveyed: Sequence[Alignment], frame: Alignment) -> Matches | None:
+    """Matches to the photo by way of the aligned frame that gives most."""
+    found = [
+        chained(link, onward)
+        for link in _partners(surveyed, frame)
+        if (onward := find_matches(link.view, frame.view, search=group.budget.search[:-1]))
+    ]
+    return max(found, key=len, default=None)
+
+
+def _survey(
+    scene: Scene, group: HoleGroup, find_obstructions: FindObstructions, frame: Alignment, matches: Matches | None
+) -> Alignment:
     depth_map = survey(group, frame.view, matches) if matches else None
     frame = replace(frame, matches=len(matches or ()))
     if matches is None or depth_map is None:
         return replace(frame, rejection=UNRELATED)
-    likeness = agreement(depth_map.photo, depth_map.pair.reference.image)
+    likeness = depth_map.likeness
     if likeness < _RELATED and scene.references[frame.index].points is None:
         return replace(frame, rejection=MISALIGNED)
     depth_map = survey_past(group, depth_map, matches, find_obstructions(frame.index, depth_map))
-    return replace(frame, depth_map=depth_map, likeness=likeness)
+    return replace(frame, depth_map=depth_map, likeness=likeness, rejection=None)
 
 
-def _partners(scene: Scene, frame: Alignment, surveyed: Sequence[Alignment]) -> list[tuple[View, Matches]]:
-    """The views to triangulate `frame` against, each a witness of its own, with the matches to them."""
-    if frame.depth_map is None:
-        return []
-    views: dict[int, View] = {}
+def _partners(surveyed: Sequence[Alignment], frame: Alignment) -> list[DepthMap]:
+    """The best of the frames other than `frame`, each a witness of its own."""
+    by_witness: dict[int, DepthMap] = {}
     for other in surveyed:
         if other.depth_map and other.witness != frame.witness:
-            views.setdefault(other.witness, other.depth_map.view)
-    chosen = islice(views.values(), _PARTNERS)
-    return [(view, matches) for view in chosen if (matches := scene.matches_between(frame.view, view))]
+            by_witness.setdefault(other.witness, other.depth_map)
+    return list(by_witness.values())[:_PARTNERS]
 
 
 def _warp(
-    scene: Scene, group: HoleGroup, depth: Array | None, frame: Alignment, partners: Sequence[tuple[View, Matches]]
+    scene: Scene, group: HoleGroup, depth: Array | None, surveyed: Sequence[Alignment], frame: Alignment
 ) -> Alignment:
     if (depth_map := frame.depth_map) is None:
         return frame
-    depth_map = triangulate(group, depth_map, partners)
+    if group.close.hole.any():
+        depth_map = triangulate(depth_map, _partners(surveyed, frame), group.budget)
     if depth is not None and frame.view is scene.frames[0][0]:
         depth_map = with_depth_prior(group, depth_map, depth)
     return replace(frame, depth_map=depth_map, warp=warp_onto(group.close, depth_map))

@@ -14,7 +14,7 @@ _MOST_FEATURES = 3000
 _RATIO = 0.85
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
     points: Array  # Nx2
     descriptors: Array  # one row each, of unit length

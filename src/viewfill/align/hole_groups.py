@@ -25,11 +25,12 @@ class Budget:
     rounds: int  # of fitting the surface
     views: int  # how many to align at a time
     search: Search = THOROUGH
+    plane_trials: int = 200  # in search of a better plane for a reference that lines up badly
 
 
 BUDGETS = {
     "best": Budget(260e3, 70e3, 300e3, planes=80, superpixel_side=11, rounds=10, views=4),
-    "fast": Budget(25e3, 7e3, 20e3, planes=16, superpixel_side=8, rounds=3, views=1, search=QUICK),
+    "fast": Budget(25e3, 7e3, 20e3, planes=16, superpixel_side=8, rounds=3, views=1, search=QUICK, plane_trials=0),
 }
 # For jobs that compare the whole of the photo with its references.
 WHOLE_PICTURE = {

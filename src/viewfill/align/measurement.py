@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from viewfill.align import constants
 from viewfill.align.camera_pair import CameraPair
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.filters import cauchy, dilate, spread_counts
+from viewfill.imaging.membrane import membrane
+from viewfill.imaging.projection import homogeneous, pixel_grid
 
-_MATCH_WEIGHT = 10  # a tracked corner is worth so many pixels of stereo
 _OVER = 4
 
 
@@ -71,5 +73,34 @@ def measure_matches(pair: CameraPair) -> Measurement:
     parallax, weight = np.zeros((2, height, width), np.float32)
     x, y = np.rint(pair.matches.moving).astype(int).T
     on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-    parallax[y[on], x[on]], weight[y[on], x[on]] = pair.parallax[on], _MATCH_WEIGHT
+    parallax[y[on], x[on]], weight[y[on], x[on]] = pair.parallax[on], constants.MATCH_WEIGHT
     return Measurement(parallax, weight)
+
+
+def in_terms_of(ours: Measurement, theirs: Measurement) -> tuple[Measurement, float]:
+    """Parallax against another view, in the terms of ours, and the factor by which it was multiplied.
+
+    Two parallaxes of one reference differ only by a factor and a plane, which the pixels that have both give.
+    """
+    both = np.minimum(theirs.weight, 1) * np.minimum(ours.weight, 1)
+    shared = both > 0.02
+    if shared.sum() < 100:
+        return Measurement(theirs.parallax, np.zeros_like(both)), 0
+    terms = np.dstack([homogeneous(pixel_grid(both.shape[::-1])), theirs.parallax])
+    factors, weight = robust_factors(terms[shared].astype(float), ours.parallax[shared], both[shared])
+    parallax = terms @ factors.astype(np.float32)
+    miss = ours.parallax - parallax
+    # Lenses bend the relation a little.
+    parallax += membrane(miss[..., None], both * cauchy(miss**2, 0.7) ** 2 * 0.1)[..., 0]
+    agreement = weight.sum() / both[shared].sum()
+    return Measurement(parallax, (theirs.weight * agreement).astype(np.float32)), float(factors[3])
+
+
+def robust_factors(terms: Array, wanted: Array, certainty: Array) -> tuple[Array, Array]:
+    """The mix of the columns of `terms` that is within half a pixel of most of `wanted`, and each row's last weight."""
+    weight = certainty
+    for tolerance in (4, 2, 1, 0.5, 0.5):
+        weighted = terms.T * weight
+        factors = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(terms.shape[1]), weighted @ wanted)
+        weight = certainty * cauchy((terms @ factors - wanted) ** 2, tolerance) ** 2
+    return factors, weight

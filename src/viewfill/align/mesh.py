@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from viewfill.align import constants
 from viewfill.align.banded import solve_banded
 from viewfill.align.view import WindowedView
 from viewfill.imaging.arrays import Array
@@ -11,8 +12,6 @@ from viewfill.imaging.filters import cauchy, erode, gradients, local_mean, resiz
 from viewfill.imaging.projection import pixel_grid
 
 _CELL, _MOST_CELLS = 12, 40
-_EVIDENCE = 130  # the weight of a well-textured cell, against these three:
-_BEND, _STRETCH, _ANCHOR = 8, 0.64, 0.007
 
 
 def correct(photo: WindowedView, coarse: WindowedView) -> Array:
@@ -38,16 +37,22 @@ def _descend(mesh: "_Mesh", fixed: WindowedView, moving: WindowedView, scale: fl
         moved, across, down, valid = cv2.split(cv2.remap(source, shifted, None, cv2.INTER_LINEAR))
         across, down, error = (across + target_across) / 2, (down + target_down) / 2, moved - target
         contrast = cv2.blur(across**2 + down**2, (3, 3)) + 5
-        weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, 0.55)
+        weight = usable * valid / contrast * cauchy(cv2.blur(error**2, (5, 5)) / contrast, constants.MISMATCH_SCALE)
         x, y, error = across * weight, down * weight, error / scale
-        mesh.step(*(_EVIDENCE * resize(term, nodes) for term in (x * across, x * down, y * down, x * error, y * error)))
+        mesh.step(
+            *(
+                constants.EVIDENCE * resize(term, nodes)
+                for term in (x * across, x * down, y * down, x * error, y * error)
+            )
+        )
 
 
 class _Mesh:
     """A grid of shifts that resists moving, stretching and, most of all, bending."""
 
     def __init__(self, columns: int, rows: int) -> None:
-        weights = {(0, 0): _ANCHOR, (1, 0): _STRETCH, (0, 1): _STRETCH, (2, 0): _BEND, (0, 2): _BEND, (1, 1): 2 * _BEND}
+        anchor, stretch, bend = constants.ANCHOR, constants.STRETCH, constants.BEND
+        weights = {(0, 0): anchor, (1, 0): stretch, (0, 1): stretch, (2, 0): bend, (0, 2): bend, (1, 1): 2 * bend}
         self.shifts = np.zeros((rows, columns, 2), np.float32)
         # The energy is a sum of Kronecker products, each of a matrix over rows with one over columns.
         self._terms = [

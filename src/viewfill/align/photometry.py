@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from viewfill.align.view import WindowedView
+from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import fitted
 from viewfill.imaging.colour import fit_colour
 from viewfill.imaging.filters import blur, cauchy, local_mean, mean_square, resize, weighted
@@ -27,13 +28,18 @@ def shaded_like(image: WindowedView, model: WindowedView) -> WindowedView:
     return WindowedView(cv2.add(image.rgb, resize(light, image.size), dtype=cv2.CV_8U), image.valid)
 
 
+def local_contrast(grey: Array, valid: Mask, sigma: float, noise: float = 5) -> Array:
+    """Detail over its own strength nearby, which is the same at any exposure; 0 where not `valid`."""
+    detail = (grey - local_mean(grey, valid, sigma)) * valid
+    return detail / np.sqrt(local_mean(detail**2, valid, sigma) + noise**2)
+
+
 def agreement(photo: WindowedView, image: WindowedView, most_pixels: float = 20e3) -> float:
     """The correlation of two pictures' local contrast. Near 0, they do not show the same place."""
     size = fitted(photo.size, most_pixels)
     photo, image = photo.resized(size), image.resized(size)
     shared = photo.valid & image.valid
-    details = [(grey - local_mean(grey, shared, 4)) * shared for grey in (photo.grey, image.grey)]
-    a, b = (detail / np.sqrt(local_mean(detail**2, shared, 4) + 25) for detail in details)
+    a, b = (local_contrast(grey, shared, 4) for grey in (photo.grey, image.grey))
     # Bare walls on both sides neither prove nor disprove anything, and pass.
     bare = 0.01 * shared.sum() + 1
     return float(((a * b).sum() + bare) / (np.sqrt((a * a).sum() * (b * b).sum()) + bare))

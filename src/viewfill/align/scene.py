@@ -2,26 +2,23 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import replace
-from operator import methodcaller
 from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from viewfill.align.epipolar import fit_plane
-from viewfill.align.features import Detector, Matches, detect, match
+from viewfill.align.features import Detector, Matches, detect
 from viewfill.align.photometry import agreement
 from viewfill.align.tracks import track
-from viewfill.align.upright import detect_upright, mirrored
+from viewfill.align.upright import detect_upright
 from viewfill.align.view import View, WindowedView
 from viewfill.images import Picture, Reference
-from viewfill.imaging.arrays import Mask
+from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted
 from viewfill.imaging.filters import median, resize, touched
 from viewfill.imaging.projection import transform
 from viewfill.imaging.sampling import at_points
-from viewfill.runtime.threads import each
 
 UNRELATED = "too few of its features match the photo"
 # Each detector is tried in turn, at its size, until so many features match. The first costs a hundredth of the last.
@@ -38,14 +35,13 @@ _HUDDLE = 0.1  # of the short side: matches this close together may all be on on
 
 
 class Scene:
-    """A photo and its references. Previews and features are made on demand and kept; matches depend on the hole."""
+    """A photo and its references. Previews, features and their matches are made on demand, and kept."""
 
     def __init__(self, photo: Picture, references: Sequence[Reference] = ()) -> None:
         self.photo = photo
         self.references = tuple(references)
         self.view = View(photo)
         self.frames = tuple(_frames(reference) for reference in references)
-        self._between: dict[tuple[Picture, Picture], Matches | None] = {}
 
     def with_photo(self, photo: Picture) -> "Scene":
         """The same scene after an edit to the photo, which keeps its size. Its features are kept."""
@@ -57,7 +53,7 @@ class Scene:
         """The same photo with other references. Those with the same frames as before keep their features."""
         known = {frame.picture: frame for frames in self.frames for frame in frames}
         scene = copy.copy(self)
-        scene.references, scene._between = tuple(references), {}
+        scene.references = tuple(references)
         scene.frames = tuple(
             tuple(known.get(frame.picture, frame).avoiding(reference.avoid) for frame in _frames(reference))
             for reference in references
@@ -77,35 +73,30 @@ class Scene:
             return found
         return _guided(Matches(points[:, :2].astype(float), points[:, 2:].astype(float)), found, max(frame.size) / 20)
 
-    def matches_between(self, fixed: View, moving: View) -> Matches | None:
-        """Matches between two frames of the references. They depend on no hole, so each pair is matched once."""
-        if (key := (moving.picture, fixed.picture)) in self._between:
-            found = self._between[key]
-            return found and found.swapped()
-        if (key := (fixed.picture, moving.picture)) not in self._between:
-            self._between[key] = find_matches(fixed, moving)
-        return self._between[key]
-
 
 def glance(fixed: View, moving: View) -> Matches:
     """The cheapest matches, false ones included."""
-    return match(fixed.features(*GLANCE), moving.features(*GLANCE))
+    return fixed.matches(moving, *GLANCE)
 
 
 def find_matches(fixed: View, moving: View, ignore: Mask | None = None, search: Search = THOROUGH) -> Matches | None:
     """Matches between two views, outside `ignore` in the first; None if no geometry holds them together."""
     if (unmoved := _unmoved(fixed, moving, ignore)) is not None:
         return unmoved
+
+    def is_clear(points: Array) -> Mask:
+        return np.ones(len(points), bool) if ignore is None else ~at_points(ignore, points)
+
     best, support = None, _FEWEST - 1
     for detector, side, enough in search:
-        ours, theirs = each(methodcaller("features", detector, side), (fixed, moving))
-        ours = ours if ignore is None else ours[~at_points(ignore, ours.points)]
-        found = match(ours, theirs)
+        found, points = fixed.matches(moving, detector, side), fixed.features(detector, side).points
+        found = found[is_clear(found.fixed)]
         plane = fit_plane(found, max(fixed.size) / 40)
         count = 0 if plane is None else plane[1].sum()
         # A symmetrical building matches its own mirror image, but far less well than it matches itself.
-        if detector is detect_upright and count < _ONE_WAY_ONLY * len(ours.points):
-            flipped = replace(match(ours, mirrored(theirs)), mirrored=True)
+        if detector is detect_upright and count < _ONE_WAY_ONLY * is_clear(points).sum():
+            flipped = fixed.matches(moving, detector, side, flipped=True)
+            flipped = flipped[is_clear(flipped.fixed)]
             bar = 1.5 * max(count, support, enough)
             if len(flipped) > bar and (other := fit_plane(flipped, max(fixed.size) / 40)) and other[1].sum() > bar:
                 found, plane = flipped, other

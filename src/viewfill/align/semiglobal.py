@@ -7,6 +7,9 @@ from viewfill.imaging.arrays import Array
 from viewfill.runtime.kernels import INDEX, kernel
 from viewfill.runtime.threads import together
 
+_RUN = 2048
+_NEVER = np.int16(9999)
+
 
 def choose_planes(costs: Array, step: int, jump: int) -> tuple[Array, Array]:
     """Each pixel's plane in DxHxW `costs`, along four paths, and its lead over the planes more than two away.
@@ -17,7 +20,8 @@ def choose_planes(costs: Array, step: int, jump: int) -> tuple[Array, Array]:
     columns, rows = together(
         lambda: _penalties(costs, step, jump), lambda: _transposed(_penalties(_transposed(costs), step, jump))
     )
-    return _cheapest(costs, columns, rows)
+    best, lead = _cheapest(*(volume.reshape(len(costs), -1) for volume in (costs, columns, rows)))
+    return best.reshape(costs.shape[1:]), lead.reshape(costs.shape[1:])
 
 
 def _transposed(volume: Array) -> Array:
@@ -55,20 +59,28 @@ def _penalties(costs: Array, step_penalty: int, jump_penalty: int) -> Array:
 
 @kernel
 def _cheapest(costs: Array, columns: Array, rows: Array) -> tuple[Array, Array]:
-    count, height, width = costs.shape
-    best, lead = np.zeros((height, width), np.int16), np.empty((height, width), np.int16)
-    totals, lowest, rival = np.empty((count, width), np.int16), np.empty(width, np.int16), np.empty(width, np.int16)
-    for y in range(height):
-        lowest[:] = rival[:] = 9999
+    """For DxN volumes. Long runs of pixels are taken at a time, so that memory is read in order."""
+    count, pixels = costs.shape
+    best, lead = np.empty(pixels, np.int16), np.empty(pixels, np.int16)
+    totals = np.empty((count, _RUN), np.int16)
+    lowest, chosen, rival = np.empty(_RUN, np.int16), np.empty(_RUN, np.int16), np.empty(_RUN, np.int16)
+    for first in range(0, pixels, _RUN):
+        start, length = INDEX(first), INDEX(min(_RUN, pixels - first))
+        lowest[:] = chosen[:] = rival[:] = _NEVER
         for d in range(count):
-            for x in range(INDEX(width)):
-                total = totals[d, x] = np.int16(4 * costs[d, y, x] + columns[d, y, x] + rows[d, y, x])
-                best[y, x] = np.int16(d) if total < lowest[x] else best[y, x]
-                lowest[x] = min(lowest[x], total)
+            for x in range(length):
+                totals[d, x] = np.int16(4 * costs[d, start + x] + columns[d, start + x] + rows[d, start + x])
+            for x in range(length):
+                lowest[x] = min(lowest[x], totals[d, x])
         for d in range(count):
-            for x in range(INDEX(width)):
-                far = np.uint16(best[y, x] - d + 2) > 4
-                rival[x] = min(rival[x], totals[d, x] if far else np.int16(9999))
-        for x in range(width):
-            lead[y, x] = rival[x] - lowest[x]
+            plane = np.int16(d)
+            for x in range(length):
+                chosen[x] = min(chosen[x], plane if totals[d, x] == lowest[x] else _NEVER)
+        for d in range(count):
+            plane = np.int16(d - 2)
+            for x in range(length):
+                total = totals[d, x]
+                rival[x] = min(rival[x], total if np.uint16(chosen[x] - plane) > np.uint16(4) else _NEVER)
+        for x in range(length):
+            best[start + x], lead[start + x] = chosen[x], rival[x] - lowest[x]
     return best, lead

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from viewfill.align import constants
 from viewfill.align.camera_pair import CameraPair
 from viewfill.align.measurement import Measurement, support
 from viewfill.align.semiglobal import choose_planes
@@ -12,7 +13,6 @@ from viewfill.imaging.filters import blur, erode, gradients
 from viewfill.imaging.projection import displace, pixel_grid
 
 _PLANE_STEP = 0.8
-_STEP, _JUMP = 11, 77  # the costs of a step and of a jump in parallax between neighbours
 _SMALLEST_ISLAND = 46
 
 
@@ -21,7 +21,8 @@ def measure(pair: CameraPair, most_planes: int) -> Measurement:
     reference, target, epipole = pair.reference.image, pair.target.image, pair.epipole
     planes = _planes(pair, most_planes)
     costs, target_costs = sweep(reference, target, epipole, planes)
-    (best, margin), (target_best, _) = (choose_planes(volume, _STEP, _JUMP) for volume in (costs, target_costs))
+    step_cost, jump_cost = round(constants.STEP_COST), min(round(constants.JUMP_COST), 127)
+    (best, margin), (target_best, _) = (choose_planes(volume, step_cost, jump_cost) for volume in (costs, target_costs))
 
     # Between planes, by fitting a V to the costs round the best.
     middle = np.arange(best.size).reshape(best.shape) + best.clip(1, len(planes) - 2).astype(np.intp) * best.size
@@ -41,7 +42,7 @@ def measure(pair: CameraPair, most_planes: int) -> Measurement:
     across, down = gradients(reference.grey)
     direction = epipole[:2].astype(np.float32) - np.float32(epipole[2]) * grid
     texture = blur((across * direction[..., 0] + down * direction[..., 1]) ** 2, 0.8)
-    weight = good * texture / (texture + 6) * np.clip((margin - _STEP) / _JUMP, 0, 1)
+    weight = good * texture / (texture + constants.FAINT_TEXTURE) * np.clip((margin - step_cost) / jump_cost, 0, 1)
     weight *= np.exp(-((at / FAIR) ** 2))
     return Measurement(parallax, weight.astype(np.float32))
 

@@ -8,6 +8,7 @@ break: the result is one plane where one plane fits, a few planes where those fi
 import cv2
 import numpy as np
 
+from viewfill.align import constants
 from viewfill.align.banded import solve_banded
 from viewfill.align.measurement import Measurement
 from viewfill.align.superpixels import sum_by, superpixels_of
@@ -15,19 +16,10 @@ from viewfill.align.view import WindowedView
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.filters import cauchy
 from viewfill.imaging.projection import homogeneous, pixel_grid
+from viewfill.runtime.kernels import kernel
 
 # A plane is (a, b, c), for parallax a·x + b·y + c. A penalty is a 3x3 matrix M, held flat, that costs d·M·d.
 _SLOPE = np.diag([1.0, 1.0, 0.0]).ravel()
-
-# Weights are counted in measured pixels; docs/architecture.md says how they were fitted.
-_HINGE = 1.2  # on a gap, for each pixel of a border
-_FOLD = 120  # on a change of slope, likewise
-_FOLD_AXES = np.diag([1.0, 0.65, 0.0]).ravel()
-_LINE_GAP, _LINE_FOLD = 2, 2200  # where a straight line crosses a border
-_TENSION = np.diag([1.3, 0.23, 1e-6]).ravel()  # on a slope; floors slope down the picture, little slopes across it
-_LEVEL = 1e-3  # on leaving the reference's own plane
-# Each penalty is at half strength here.
-_MISS_SCALE, _GAP_SCALE, _FOLD_SCALE, _LINE_SCALE = 1.0, 0.53, 0.008, 3
 
 
 class Surface:
@@ -38,7 +30,8 @@ class Surface:
         self._places = homogeneous(pixel_grid(reference.size))
         count, places = len(superpixels.first), self._places.reshape(-1, 3)
         centres = sum_by(superpixels.labels.ravel(), len(superpixels), np.ones(len(places), np.float32), places)
-        self._prior = _TENSION + _LEVEL * _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
+        tension = np.diag([constants.TENSION_ACROSS, constants.TENSION_DOWN, 1e-6]).ravel()
+        self._prior = tension + constants.LEVEL * _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
 
         moments = _outer((places.take(superpixels.here, 0) + places.take(superpixels.there, 0)).astype(float) / 2)
         gap = sum_by(superpixels.border, count, np.ones(len(moments)), moments)
@@ -48,7 +41,8 @@ class Surface:
             superpixels.colours[superpixels.first] - superpixels.colours[superpixels.second], axis=1
         )
         # An edge frees two superpixels the more if one is above the other, as where a wall meets the floor.
-        edge = (contrast / 48 + np.bincount(superpixels.border, superpixels.step) / length / 20) * (1 + stacked)
+        step = np.bincount(superpixels.border, superpixels.step) / length
+        edge = (contrast / constants.COLOUR_EDGE + step / constants.STEP_EDGE) * (1 + stacked)
         firmness = np.bincount(superpixels.border, np.where(reference.valid.ravel()[superpixels.here], 1, 0.1)) * (
             1 + 0.3 * stacked
         )
@@ -56,53 +50,81 @@ class Surface:
         along = _line_directions(reference).reshape(-1, 3).take(superpixels.here, 0)
         crossing = np.abs(np.where(side_by_side, along[:, 0], along[:, 1]))
         on = np.flatnonzero(crossing)
-        kinks = _LINE_GAP * moments[on] + _LINE_FOLD * _outer(along[on].astype(float))
+        kinks = constants.LINE_GAP * moments[on] + constants.LINE_FOLD * _outer(along[on].astype(float))
         line = sum_by(superpixels.border[on], count, crossing[on], kinks)
 
-        near = (
-            superpixels.second - superpixels.first <= superpixels.columns + 2
-        )  # leaving out stray joints keeps the system banded
+        # Leaving out stray joints keeps the system banded.
+        near = superpixels.second - superpixels.first <= superpixels.columns + 2
         self._first, self._second = superpixels.first[near], superpixels.second[near]
         self._gap, self._line = (gap / length[:, None])[near], line[near]
-        self._hinge = (_HINGE * firmness * (np.exp(-edge) + 0.03))[near]
-        self._fold = (_FOLD * firmness * (np.exp(-0.8 * edge) + 0.026))[near]
+        self._hinge = (constants.HINGE * firmness * (np.exp(-edge) + 0.03))[near]
+        self._fold = (constants.FOLD * firmness * (np.exp(-0.8 * edge) + 0.026))[near]
 
     def fit(self, measured: Measurement, rounds: int, stiffness: float = 1) -> Array:
         """Parallax for every pixel, by least squares reweighted `rounds` times with ever less tolerance."""
         labels, count = self._superpixels.labels, len(self._superpixels)
-        known = np.flatnonzero(measured.weight > 0.02)
-        at, owner = self._places.reshape(-1, 3).take(known, 0).astype(float), labels.ravel()[known]
-        value, certainty = measured.parallax.ravel()[known], measured.weight.ravel()[known].astype(float)
-        terms = np.hstack([_outer(at), at * value[:, None]])
-        weight, hinge, fold, line = certainty, self._hinge, self._fold, self._line
+        rows, columns = np.nonzero(measured.weight > 0.02)
+        points = np.stack([columns, rows, measured.parallax[rows, columns], measured.weight[rows, columns]], 1)
+        owners = labels[rows, columns]
+        planes, miss_scale = np.zeros((count, 3)), 1e9
+        hinge, fold, line = self._hinge, self._fold, self._line
+        fold_axes = np.diag([1, constants.FOLD_DOWN, 0]).ravel()
         for tolerance in np.geomspace(8, 1, rounds):
-            sums = sum_by(owner, count, weight, terms)
+            sums = _normal_equations(points, owners, planes, miss_scale)
             sums /= 1 + sums[:, 8:9] / 120  # a superpixel's pixels share their errors, so many are worth little more
-            joints = self._gap * hinge[:, None] + _FOLD_AXES * fold[:, None] + line
+            joints = self._gap * hinge[:, None] + fold_axes * fold[:, None] + line
             planes = self._solve(sums[:, :9] + self._prior, sums[:, 9:], stiffness * joints)
 
-            misses = (np.einsum("ij,ij->i", planes.take(owner, 0), at) - value) ** 2
-            weight = certainty * cauchy(misses, tolerance * _MISS_SCALE)
+            miss_scale = tolerance * constants.MISS_SCALE
             apart = _outer(planes[self._first] - planes[self._second])
-            joined = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * _GAP_SCALE)
+            joined = cauchy(np.abs((self._gap * apart).sum(1)), tolerance * constants.GAP_SCALE)
             hinge = self._hinge * joined
-            fold = self._fold * joined**0.85 * cauchy(apart @ _SLOPE, tolerance * _FOLD_SCALE) ** 0.7
-            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * _LINE_SCALE)[:, None]
+            fold = self._fold * joined**0.85 * cauchy(apart @ _SLOPE, tolerance * constants.FOLD_SCALE) ** 0.7
+            line = self._line * cauchy(np.abs((self._line * apart).sum(1)), tolerance * constants.LINE_SCALE)[:, None]
         parallax = np.einsum("yxi,yxi->yx", planes.astype(np.float32).take(labels, 0), self._places)
         # Close the hairline cracks between superpixels, and keep real breaks.
         return cv2.bilateralFilter(cv2.medianBlur(parallax, 3), 5, 0.9, 2)
 
     def _solve(self, own: Array, pull: Array, joints: Array) -> Array:
         """The planes that minimise the quadratic energy, by a banded Cholesky factorisation."""
-        count, ones = len(own), np.ones(len(joints))
-        diagonal = own + sum_by(self._first, count, ones, joints) + sum_by(self._second, count, ones, joints)
-        offset = 3 * (self._second - self._first)
-        bands = np.zeros((offset.max(initial=0) + 3, 3 * count), order="F")
-        for entry, (row, column) in enumerate(np.ndindex(3, 3)):
-            bands[offset + row - column, 3 * self._first + column] = -joints[:, entry]
+        return solve_banded(_bands(own, joints, self._first, self._second), pull.ravel()).reshape(-1, 3)
+
+
+@kernel
+def _normal_equations(points: Array, owners: Array, planes: Array, scale: float) -> Array:
+    """For each superpixel, the 3x3 matrix and the right side of a robust plane fit to its (x, y, parallax, weight)."""
+    sums = np.zeros((len(planes), 12))
+    for point in range(len(points)):
+        owner = np.uint32(owners[point])
+        place, parallax = (points[point, 0], points[point, 1], 1.0), points[point, 2]
+        miss = planes[owner, 0] * place[0] + planes[owner, 1] * place[1] + planes[owner, 2] - parallax
+        weight = points[point, 3] / (1 + (miss / scale) ** 2)
+        for row in range(3):
+            for column in range(3):
+                sums[owner, 3 * row + column] += weight * place[row] * place[column]
+            sums[owner, 9 + row] += weight * place[row] * parallax
+    return sums
+
+
+@kernel
+def _bands(own: Array, joints: Array, first: Array, second: Array) -> Array:
+    """The energy's matrix as `solve_banded` takes it, from each superpixel's own penalty and those of the joints."""
+    reach = 0
+    for joint in range(len(joints)):
+        reach = max(reach, second[joint] - first[joint])
+    bands = np.zeros((3 * len(own), 3 * reach + 3))
+    for row in range(3):
+        for column in range(3):
+            for joint in range(len(joints)):
+                a, b, entry = 3 * first[joint], 3 * second[joint], joints[joint, 3 * row + column]
+                bands[a + column, b - a + row - column] = -entry
+                if row >= column:
+                    bands[a + column, row - column] += entry
+                    bands[b + column, row - column] += entry
             if row >= column:
-                bands[row - column, column::3] = diagonal[:, entry]
-        return solve_banded(bands.T, pull.ravel()).reshape(-1, 3)
+                for superpixel in range(len(own)):
+                    bands[3 * superpixel + column, row - column] += own[superpixel, 3 * row + column]
+    return bands
 
 
 def _outer(vectors: Array) -> Array:

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from viewfill.align.features import Matches
+from viewfill.align.photometry import local_contrast
 from viewfill.align.view import WindowedView
 from viewfill.imaging.arrays import Array
-from viewfill.imaging.filters import erode, local_mean
+from viewfill.imaging.filters import erode
 from viewfill.imaging.sampling import at_points
 
 _WINDOW = 13
@@ -39,10 +40,8 @@ def track(fixed: WindowedView, moving: WindowedView, seeds: Matches) -> tuple[Ma
 
 
 def _contrast(image: WindowedView) -> Array:
-    """Local contrast as uint8, which is the same at any exposure, and flat where the picture is not valid."""
-    detail = image.grey - local_mean(image.grey, image.valid, 6)
-    detail /= np.sqrt(local_mean(detail**2, image.valid, 6) + 16)
-    return cv2.convertScaleAbs(np.maximum(detail * image.valid * 50 + 128, 0))
+    """As uint8, which is what OpenCV tracks."""
+    return cv2.convertScaleAbs(np.maximum(local_contrast(image.grey, image.valid, 6, noise=4) * 50 + 128, 0))
 
 
 def _follow(first: Array, second: Array, points: Array, guess: Array) -> tuple[Array, Array]:

@@ -1,19 +1,21 @@
 """One picture as alignment sees it: cheap renderings at working sizes, and its features."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from viewfill.align.features import Detector, Features
+from viewfill.align.features import Detector, Features, Matches, match
+from viewfill.align.upright import mirrored
 from viewfill.images import Picture, to_rgb8
 from viewfill.imaging.arrays import Array, Mask, white
 from viewfill.imaging.boxes import Box, scaled, size_of
 from viewfill.imaging.filters import resize, touched
 from viewfill.imaging.projection import pixel_grid, transform
 from viewfill.imaging.sampling import at_points, sample, spacing
+from viewfill.runtime.threads import each
 
 _OVERVIEW_SIDE = 1024
 
@@ -57,16 +59,17 @@ class View:
         self._avoid = avoid
         self._obstruction: Obstruction | None = None
         self._features: dict[tuple[Detector, int], Features] = {}
+        self._matches: dict[tuple[Features, bool], Matches] = {}
 
     def retouched(self, picture: Picture) -> "View":
         """The view of an edited copy of this picture, with the same features."""
         view = View(picture, self._avoid)
-        view._features = self._features
+        view._features, view._matches = self._features, self._matches
         return view
 
     def avoiding(self, avoid: Mask | None) -> "View":
         view = View(self.picture, avoid)
-        view._features = self._features
+        view._features, view._matches = self._features, self._matches
         return self if avoid is self._avoid else view
 
     def behind(self, obstruction: Obstruction) -> "View":
@@ -96,6 +99,14 @@ class View:
             points = transform(Box.of_size(self.size).frame_from_resized(size), found.points)
             self._features[detect, side] = Features(points, found.descriptors)
         return self._features[detect, side]
+
+    def matches(self, other: "View", detect: Detector, side: int, flipped: bool = False) -> Matches:
+        """From this view to `other`, or to its mirror image, false ones included. Each is worked out once."""
+        ours, theirs = each(lambda view: view.features(detect, side), (self, other))
+        if (theirs, flipped) not in self._matches:
+            found = match(ours, mirrored(theirs) if flipped else theirs)
+            self._matches[theirs, flipped] = replace(found, mirrored=flipped)
+        return self._matches[theirs, flipped]
 
     def look(self, positions: Array) -> WindowedView:
         """The picture at `positions` (HxWx2). Full-size pixels are read only when the spacing needs them."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from viewfill.align.hole_groups import Window
 from viewfill.align.warp import Warp
+from viewfill.blend import constants
 from viewfill.blend.focus import fit_defocus, reach, refocus
 from viewfill.blend.grain import Grain, fit_grain
 from viewfill.blend.layer import Layer, draw
@@ -65,5 +66,6 @@ def _fit_look(layer: Layer, photo: Array, shared: Mask) -> tuple[Array, Grain | 
 
 def _feather(shortfall: Array, rim: Mask) -> Array:
     """What it still lacks, carried a few pixels in."""
-    weight = rim * cauchy(mean_square(shortfall), 0.15)
-    return weighted(blur(weighted(shortfall, weight), 1.9), 0.8 / (blur(weight, 1.9) + 0.069))
+    weight = rim * cauchy(mean_square(shortfall), constants.FEATHER_SCALE)
+    carried, near = (blur(values, constants.FEATHER_SIGMA) for values in (weighted(shortfall, weight), weight))
+    return weighted(carried, constants.FEATHER_GAIN / (near + constants.FEATHER_FADE))

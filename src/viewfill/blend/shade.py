@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from viewfill.blend import constants
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import fitted, size_of
 from viewfill.imaging.filters import (
@@ -40,9 +41,9 @@ def shade(layer: Array, photo: Array, shared: Mask, backdrop: Mask | None) -> Ar
 def _carried_in(shortfall: Array, shared: Mask) -> Array:
     """What the layer lacks at the rim, carried smoothly over the hole. A large lack is other content, not light."""
     detail = shortfall - cv2.blur(shortfall, (7, 7)).reshape(shortfall.shape)
-    small = cauchy(cv2.blur(mean_square(shortfall), (3, 3)), 0.082) ** 0.7
-    smooth = cauchy(cv2.blur(mean_square(detail), (7, 7)), 0.075) ** 2
-    return membrane(shortfall, shared * small * smooth * 0.7)
+    small = cauchy(cv2.blur(mean_square(shortfall), (3, 3)), constants.LIGHT_SCALE) ** 0.7
+    smooth = cauchy(cv2.blur(mean_square(detail), (7, 7)), constants.DETAIL_SCALE) ** 2
+    return membrane(shortfall, shared * small * smooth * constants.RIM_HOLD)
 
 
 def changed_backdrop(layer: Array, photo: Array, shared: Mask) -> Mask | None:

@@ -56,11 +56,11 @@ def blur(array: Array, sigma: float) -> Array:
 def spread_counts(counts: Array, beside: float) -> Array:
     """A histogram in which each bin also holds `beside` times its neighbours, along every axis in turn."""
     for axis in range(counts.ndim):
-        before = np.moveaxis(counts, axis, 0)
+        before = counts.swapaxes(axis, 0)
         after = before.copy()
         after[1:] += beside * before[:-1]
         after[:-1] += beside * before[1:]
-        counts = np.moveaxis(after, 0, axis)
+        counts = after.swapaxes(axis, 0)
     return counts
 
 
