@@ -25,8 +25,7 @@ from viewfill.imaging.boxes import Box
 _LARGEST_COEFFICIENT = 1023
 _BATCH = 4096  # blocks transformed at once
 _YCBCR_FROM_RGB = np.array([[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]], "f4")
-_WAVES = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS)
-_DCT = np.kron(_WAVES, _WAVES)  # from a block's 64 samples to its coefficients
+_WAVES = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS)  # from a row's samples to its coefficients
 _USUAL_CODE_LENGTHS = bytes.fromhex("0002010303020403050504040000017d")  # of the standard's table for luminance AC
 
 
@@ -76,7 +75,7 @@ def _patch(plane: Plane, frame: Frame, index: int, pixels: Array, changed: Mask)
         x = np.minimum(8 * across * columns[batch, None] + np.arange(8 * across), width - 1)
         levels = pixels[y[:, :, None], x[:, None, :]].reshape(-1, 8 * across, len(weights)).astype(np.float32)
         samples = cv2.resize(cv2.transform(levels, weights[None]), (8, 8 * len(y)), interpolation=cv2.INTER_AREA)
-        spectra = ((samples.reshape(-1, 64) + offset) @ _DCT).reshape(-1, 8, 8)
+        spectra = _WAVES.T @ (samples.reshape(-1, 8, 8) + offset) @ _WAVES
         quantised = np.rint(spectra / np.maximum(plane.steps, 1))
         plane.blocks[rows[batch], columns[batch]] = quantised.clip(-_LARGEST_COEFFICIENT, _LARGEST_COEFFICIENT)
 
