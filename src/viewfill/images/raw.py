@@ -32,7 +32,8 @@ def open_raw(file: Path | bytes, name: str, content: Content) -> Picture:
     try:
         import rawpy
     except ImportError:
-        raise InputError(f"{name}: camera RAW files need the raw extra: pip install 'viewfill[raw]'") from None
+        remedy = "In viewfill's folder, run: pip install '.[raw]'"
+        raise InputError(f"{name}: camera RAW files need the extra viewfill[raw]. {remedy}") from None
 
     def with_libraw(action: Any) -> Any:
         try:
