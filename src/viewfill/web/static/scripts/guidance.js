@@ -91,11 +91,13 @@ function reviewGuidance(region) {
 const trialAccount = ({ name, fill: { summary } }) => (summary.includes(name) ? summary : `${name}: ${summary}`);
 
 function sightingsGuidance() {
-  const [count, kept] = [passing().length, staying()];
-  const why = kept.length === 1 ? `, as it ${kept[0].reason}` : ": press a tick to see why";
+  const count = passing().length;
   const text = `${count ? counted(count, "passer-by", "passers-by") : "Nothing"} to remove.`;
-  return {
-    text: kept.length ? `${text} ${kept.length} ${kept.length === 1 ? kept[0].label : "others"} kept${why}.` : text,
-    actions: ["Keep all", count > 0 && "Remove all"],
-  };
+  return { text: `${text} ${keptAccount(staying())}`.trim(), actions: ["Keep all", count > 0 && "Remove all"] };
+}
+
+function keptAccount(kept) {
+  if (kept.length < 2) return kept.length ? `1 ${kept[0].label} kept, as it ${kept[0].reason}.` : "";
+  const isAlike = kept.every(({ reason }) => reason === kept[0].reason);
+  return `${kept.length} kept${isAlike ? `, as each ${kept[0].reason}` : ": press a tick to see why"}.`;
 }
