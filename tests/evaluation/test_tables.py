@@ -46,7 +46,13 @@ def test_any_suite_can_be_measured(rooms, tmp_path, capsys):
 
 
 def test_an_option_reaches_the_methods_that_use_it_and_is_refused_if_none_does(rooms, tmp_path, capsys):
-    for arguments in ["--no-polish", "--also", "homography"], ["--table", "3", "--also", "patches"]:
+    for arguments in (
+        ["--no-polish", "--also", "homography"],
+        ["--table", "3", "--also", "patches"],
+        ["--table", "4", "--refine"],
+        ["--table", "poses", "--method", "patches"],
+        ["--write-inputs", str(tmp_path), "--json", str(tmp_path / "tables.json")],
+    ):
         assert main(["eval", str(rooms), *arguments]) == 2
         assert "apply to" in capsys.readouterr().err
     pytest.importorskip("transformers")

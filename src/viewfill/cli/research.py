@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter, validators
 from viewfill.cli.flags import MethodFlags, Switch, keywords
 from viewfill.cli.terminal import progress_bar, say
 from viewfill.datasets.protocol import Protocol
+from viewfill.errors import InputError
 from viewfill.options import Method
 from viewfill.runtime.outputs import check_output, write_files
 from viewfill.training.presets import PRESETS, STAGES, Fills, PresetName, StageName
@@ -132,6 +133,8 @@ def evaluate(
 
     chosen = read_cases(cases, every or 1, suite)
     if write_inputs:
+        if also or results or lpips or json or html or method:
+            raise InputError("Only --suite and --every apply to --write-inputs, which measures nothing. Run it alone.")
         export_inputs(chosen, write_inputs)
         return
     outputs = {path: render for path, render in ((json, presentation.as_json), (html, presentation.as_html)) if path}

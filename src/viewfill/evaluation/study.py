@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
@@ -21,6 +21,7 @@ from viewfill.options import Options, Progress
 
 _SMALL_MASKS = SPLITS[:2]  # the paper's Tables 3 and 4 use these alone
 _OF_METHODS, _OF_3DFILL = {"1", "2", "overall"}, {"3", "4", "poses"}
+_OPTIONS_OF_3DFILL = {"depth", "focal", "polish", "weights", "seed"}
 _PAPERS_MEASURES = {"PSNR": 2, "SSIM": 4, "LPIPS": 4}  # and their digits
 _HOLE_MEASURES = {"lines": 1, "wrong": 1, "foreign": 2, "detail": 2}
 _GALLERY_CASES = 6  # of each split
@@ -79,6 +80,8 @@ def _comparisons(plan: Plan, methods: Sequence[str], options: Options) -> Iterat
         yield "1", _Comparison("Table 1: quality", fillers, list(dict.fromkeys(case.split for case in plan.cases)))
     elif plan.also or plan.results:
         raise InputError("--also and --results apply to the tables 1, 2 and overall. Add one, or leave them out.")
+    else:
+        _refuse_unused(options)
     if {"3", "4"} & set(plan.tables):
         require_extra("Each of Tables 3 and 4")
         from viewfill.evaluation.variants import Variants
@@ -88,6 +91,13 @@ def _comparisons(plan: Plan, methods: Sequence[str], options: Options) -> Iterat
             yield "3", _Comparison("Table 3: 3dfill without each module", variants.ablations(), _SMALL_MASKS)
         if "4" in plan.tables:
             yield "4", _Comparison("Table 4: 3dfill's focal length, at 512 pixels", variants.focals(), _SMALL_MASKS)
+
+
+def _refuse_unused(options: Options) -> None:
+    """3DFill's own tables run its networks alone, with none of the steps that the other options steer."""
+    for name in (field.name for field in fields(options) if field.name not in _OPTIONS_OF_3DFILL):
+        if getattr(options, name) != getattr(Options(), name) and (name, options.method) != ("method", "3dfill"):
+            raise InputError(f"{name} does not apply to the tables 3, 4 and poses. Add another table, or leave it out.")
 
 
 def _filler(method: str, methods: Sequence[str], plan: Plan) -> Filler:
