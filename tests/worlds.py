@@ -1,4 +1,4 @@
-"""Scenes of boards at known depths, photographed from anywhere, so that every test knows the truth."""
+"""Scenes of upright boards at known depths, photographed from anywhere, so that every test knows the truth."""
 
 import functools
 from dataclasses import dataclass
@@ -13,12 +13,11 @@ LENS = np.array([[350, 0, 199.5], [0, 350, 149.5], [0, 0, 1]])
 
 @dataclass(frozen=True)
 class Board:
-    """A picture that the first camera sees with its corner at `at` and one pixel to a pixel."""
+    """A picture facing the first camera, which sees it with its corner at `at` and one pixel to a pixel."""
 
     texture: np.ndarray
     at: tuple[float, float]
-    depth: float  # of its plane, in the middle of that camera's view
-    slant: tuple[float, float] = (0, 0)  # how much nearer the plane is 45° to the right, and down, as a share
+    depth: float
 
 
 def wall(depth=10):
@@ -73,5 +72,5 @@ def _garage():
 
 def _camera_from(board, move, turn):
     rotation = cv2.Rodrigues(np.array(turn, float))[0]
-    plane = np.eye(3) - np.outer(move, (*board.slant, 1)) / board.depth
+    plane = np.eye(3) - np.outer(move, (0, 0, 1)) / board.depth
     return LENS @ rotation @ plane @ np.linalg.inv(LENS) @ [[1, 0, board.at[0]], [0, 1, board.at[1]], [0, 0, 1]]

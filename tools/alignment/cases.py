@@ -3,7 +3,7 @@
 import argparse
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -14,7 +14,7 @@ from viewfill.datasets.silhouettes import Silhouettes, load_silhouettes
 from viewfill.images import Reference, load_picture
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted, scaled, size_of
-from viewfill.imaging.filters import resize
+from viewfill.imaging.filters import erode, resize
 
 _MOST_FRAMES = 40  # kept of a clip, evenly spaced
 _MOST_PIXELS = 500e3
@@ -26,9 +26,10 @@ class Case:
     truth: Array
     hole: Mask
     references: Sequence[Array]
+    slack: int = 0  # how far the hole reaches past the thing in it
 
-    def scene(self, masked: bool = True) -> Scene:
-        photo = np.where(self.hole[..., None], np.uint8((255, 0, 255)), self.truth) if masked else self.truth
+    def scene(self) -> Scene:
+        photo = np.where(erode(self.hole, self.slack)[..., None], np.uint8((255, 0, 255)), self.truth)
         return Scene(load_picture(photo), [Reference("", (load_picture(view),)) for view in self.references])
 
 
@@ -89,16 +90,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenes", type=Path, help="a folder of photo sets and clips")
     parser.add_argument("--silhouettes", type=Path, help="a folder of PNG masks; by default, drawn figures")
     parser.add_argument("--references", type=int, default=1)
+    parser.add_argument("--slack", type=int, default=0, help="pixels by which masks are loose")
     parser.add_argument("--every", type=int, default=1, help="take every Nth scene")
 
 
 def cases_from(args: argparse.Namespace) -> dict[Path, Case]:
     """One case of each scene, the same on every run."""
-    silhouettes = read_silhouettes(args.silhouettes)
-    return {
-        scene: draw_case(read_views(scene), silhouettes, np.random.default_rng(_number(scene)), args.references)
-        for scene in find_scenes(args.scenes)[:: args.every]
-    }
+    silhouettes, drawn = read_silhouettes(args.silhouettes), {}
+    for scene in find_scenes(args.scenes)[:: args.every]:
+        case = draw_case(read_views(scene), silhouettes, np.random.default_rng(_number(scene)), args.references)
+        drawn[scene] = replace(case, slack=args.slack)
+    return drawn
 
 
 def _number(scene: Path) -> int:

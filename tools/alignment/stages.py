@@ -34,6 +34,7 @@ WITHOUT = {
     "triangulation": _patch("align.driver", triangulate=lambda depth_map, *_: depth_map),
     "chaining": _patch("align.driver", _chained=lambda *_: None),
     "mesh": _patch("align.warp", correct=lambda *_: np.float32(0)),
+    "loose masks": _patch("align.warp", _MARGIN=0),
     "colour": _patch("blend.layer", recolour=lambda layer, _: layer),
     "light": _patch("blend.constants", RIM_HOLD=0),
     "sky": _patch("blend.paste", changed_backdrop=lambda *_: None),

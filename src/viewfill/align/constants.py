@@ -12,6 +12,7 @@ FOLD = 120.0  # on a change of slope across the picture, likewise
 FOLD_DOWN = 0.65  # times that, down the picture
 LINE_GAP = 2.0  # where a straight line crosses a border
 LINE_FOLD = 2200.0
+LINE_EDGE = 0.5  # how far an edge loosens those two, as a power of how far it loosens the hinge
 TENSION_ACROSS = 1.3  # on a slope; floors slope down the picture, and little slopes across it
 TENSION_DOWN = 0.23
 LEVEL = 0.001  # on leaving the reference's own plane

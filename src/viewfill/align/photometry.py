@@ -28,6 +28,15 @@ def shaded_like(image: WindowedView, model: WindowedView) -> WindowedView:
     return WindowedView(cv2.add(image.rgb, resize(light, image.size), dtype=cv2.CV_8U), image.valid)
 
 
+def alike(first: Array, second: Array, levels: int = 10) -> Mask:
+    """Where each of two uint8 pictures has a colour that the other has within a pixel, give or take `levels`."""
+    beyond = [
+        cv2.max(cv2.subtract(ours, cv2.dilate(theirs, None)), cv2.subtract(cv2.erode(theirs, None), ours))
+        for ours, theirs in ((first, second), (second, first))
+    ]
+    return cv2.inRange(cv2.max(*beyond), (0, 0, 0), (levels,) * 3) > 0
+
+
 def local_contrast(grey: Array, valid: Mask, sigma: float, noise: float = 5) -> Array:
     """Detail over its own strength nearby, which is the same at any exposure; 0 where not `valid`."""
     detail = (grey - local_mean(grey, valid, sigma)) * valid

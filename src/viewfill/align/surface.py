@@ -31,7 +31,7 @@ class Surface:
         count, places = len(superpixels.first), self._places.reshape(-1, 3)
         centres = sum_by(superpixels.labels.ravel(), len(superpixels), np.ones(len(places), np.float32), places)
         tension = np.diag([constants.TENSION_ACROSS, constants.TENSION_DOWN, 1e-6]).ravel()
-        self._prior = tension + constants.LEVEL * _outer(centres / np.maximum(centres[:, 2:], 1).astype(float))
+        self._prior = tension + constants.LEVEL * _outer(centres / np.maximum(centres[:, 2:], 1))
 
         moments = _outer((places.take(superpixels.here, 0) + places.take(superpixels.there, 0)).astype(float) / 2)
         gap = sum_by(superpixels.border, count, np.ones(len(moments)), moments)
@@ -48,7 +48,12 @@ class Surface:
         )
 
         along = _line_directions(reference).reshape(-1, 3).take(superpixels.here, 0)
-        crossing = np.abs(np.where(side_by_side, along[:, 0], along[:, 1]))
+        # A line that runs along a border may be the outline of something nearer, and must not join its two sides.
+        labels = superpixels.labels.ravel()
+        outwards = np.sign(labels[superpixels.there] - labels[superpixels.here])
+        normals = sum_by(superpixels.border, count, outwards, np.c_[side_by_side, ~side_by_side]) / length[:, None]
+        crossing = np.abs(np.einsum("ij,ij->i", along[:, :2], normals.take(superpixels.border, 0)))
+        crossing *= np.exp(-constants.LINE_EDGE * edge)[superpixels.border]
         on = np.flatnonzero(crossing)
         kinks = constants.LINE_GAP * moments[on] + constants.LINE_FOLD * _outer(along[on].astype(float))
         line = sum_by(superpixels.border[on], count, crossing[on], kinks)

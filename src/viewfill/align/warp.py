@@ -8,11 +8,16 @@ import numpy as np
 from viewfill.align.depth_map import DepthMap
 from viewfill.align.hole_groups import Window
 from viewfill.align.mesh import correct
+from viewfill.align.photometry import alike, lit_like
 from viewfill.align.render import rasterise
 from viewfill.align.view import View, WindowedView
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.filters import dilate, distance_to
+from viewfill.imaging.boxes import fitted
+from viewfill.imaging.filters import dilate, distance_to, erode, resize
 from viewfill.imaging.projection import pixel_grid, transform
+
+_MARGIN = 0.08  # of the window: how loose a mask may be
+_MARGIN_AREA = 25e3
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,24 @@ def warp_onto(window: Window, depth_map: DepthMap) -> Warp:
     torn = bare | (extent > 5 * zoom)
 
     coarse = view.look(transform(pair.reference.view_from_window, on_reference)).without(torn)
-    corrected = grid + correct(window.photo.without(dilate(window.hole, 1)), coarse)
+    corrected = grid + correct(_background(window, coarse), coarse)
 
     on_reference, torn = _at(on_reference, corrected), _at(torn, corrected)
     positions = transform(pair.reference.view_from_window, on_reference)
     doubt = _at(_doubt(depth_map) * np.float32(zoom), on_reference)
     return Warp(view, positions, view.look(positions).without(torn), torn, view.blocked(positions), doubt)
+
+
+def _background(window: Window, coarse: WindowedView) -> WindowedView:
+    """The photo outside the hole, and inside it where a loose mask leaves what the reference shows too."""
+    outside = window.photo.without(dilate(window.hole, 1))
+    if not window.hole.any():
+        return outside
+    size = fitted(window.size, min(_MARGIN_AREA, window.hole.size / 4))
+    photo = window.photo.resized(size)
+    reference = lit_like(coarse.resized(size), photo)
+    margin = erode(alike(photo.rgb, reference.rgb) & reference.valid, 1) & dilate(photo.valid, _MARGIN * max(size))
+    return WindowedView(outside.rgb, outside.valid | resize(margin, window.size) & (window.photo.valid | window.hole))
 
 
 def _doubt(depth_map: DepthMap) -> Array:
