@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 
-from viewfill.recognition import ModelsUnavailable, downloads, load_models, models
+from viewfill.recognition import ModelsUnavailable, downloads, fetch_models, load_models, models
 from viewfill.recognition.checkpoints import Checkpoint
 
 CONTENT = np.random.default_rng(0).bytes(3_500_000)
@@ -208,6 +208,8 @@ def test_a_name_lookup_that_hangs_is_given_up(hub, monkeypatch):
 
 def test_offline_mode_is_obeyed(hub, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(ModelsUnavailable, match="HF_HUB_OFFLINE is set"):
+    with pytest.raises(ModelsUnavailable, match=r"HF_HUB_OFFLINE is set\)\. Run `viewfill models`"):
         load_models()
+    with pytest.raises(ModelsUnavailable, match=r"HF_HUB_OFFLINE is set\)\. Try again"):
+        fetch_models()
     assert hub.requests == []

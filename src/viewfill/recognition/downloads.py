@@ -20,7 +20,8 @@ from viewfill.recognition.checkpoints import FILE, Checkpoint, ModelsUnavailable
 _JOB_PATIENCE = 3.0  # seconds for the hub's first answer, when a job could go on without it
 _PATIENCE = 30.0
 _RETRY_AFTER = 120.0  # seconds for which a process's later jobs do not ask again
-_REMEDY = "Run `viewfill models` with a network, or name a folder that holds them with --models."
+_REMEDY = "Try again with a network, or fetch them on another machine with --models and copy that folder."
+_JOB_REMEDY = "Run `viewfill models` with a network, or name a folder that holds them with --models."
 
 _log = logging.getLogger(__name__)
 _failures: dict[tuple[Path, ...], tuple[float, str]] = {}
@@ -34,8 +35,9 @@ def fetch_for_job(paths: Mapping[Checkpoint, Path], progress: Progress | None) -
     try:
         fetch(paths, progress, _JOB_PATIENCE)
     except ModelsUnavailable as error:
-        _failures[key] = time.monotonic() + _RETRY_AFTER, str(error)
-        raise
+        message = str(error).replace(_REMEDY, _JOB_REMEDY)
+        _failures[key] = time.monotonic() + _RETRY_AFTER, message
+        raise ModelsUnavailable(message) from None
 
 
 def fetch(paths: Mapping[Checkpoint, Path], progress: Progress | None = None, patience: float = _PATIENCE) -> None:

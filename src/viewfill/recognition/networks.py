@@ -13,6 +13,7 @@ from viewfill.recognition.weights import prepared
 
 GRAPHS = Path(__file__).with_name("graphs")
 _STRIDE = 32
+_HUNGRY = ("detector", "encoder")  # these would keep 150 MB of scratch memory through the rest of the job
 _CPU = "CPUExecutionProvider"
 # By default CUDA times every way of convolving anew for each input size.
 _GPUS: tuple[tuple[str, dict[str, str]], ...] = (
@@ -30,7 +31,12 @@ class Network:
         self._session: Any = None
 
     def __call__(self, **inputs: Array) -> list[Array]:
-        return self.open().run(None, inputs)
+        import onnxruntime
+
+        options = onnxruntime.RunOptions()
+        if self._name in _HUNGRY:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        return self.open().run(None, inputs, options)
 
     def open(self) -> Any:
         with self._lock:
