@@ -66,7 +66,7 @@ def examples(picture: Array, hole: Mask) -> Iterator[tuple[dict[str, Array], Arr
     with mock.patch.object(strokes.Strokes, "on", side_effect=StopIteration) as on, contextlib.suppress(StopIteration):
         synthesise(Crop(picture.copy(), hole, ~hole, ~hole), PHOTO, np.random.default_rng(0), lambda _: None)
     level: Level | None = on.call_args.args[0] if on.called else None
-    if not level or level.scale > 1 or not (lines := find_lines(level.features, level.known, level.hole)):
+    if not level or level.scale > 1 or not (lines := find_lines(level)):
         return
     line, step = np.nonzero(strokes.steps_of(lines))
     profile, _, seen = lines.profiles(level.features, level.known)

@@ -195,6 +195,18 @@ def test_seeds_repeat_across_threads_and_differ_from_each_other():
     assert all(np.array_equal(first, result) for result in same) and not np.array_equal(first, other)
 
 
+@pytest.mark.parametrize("many", [2, 100])
+def test_parts_come_out_the_same_on_any_number_of_threads(monkeypatch, many):
+    monkeypatch.setattr(completion, "_MANY_PARTS", many)
+    picture = np.tile(data.gravel()[:70, :, None], (1, 5, 1))
+    hole = np.abs(np.indices(picture.shape[:2])[0] - 35) < 13
+    results = []
+    for threads in 1, 4:
+        monkeypatch.setattr(cv2, "getNumThreads", lambda threads=threads: threads)
+        results.append(filled(picture, hole))
+    assert np.array_equal(*results) and 0.7 < detail(results[0], hole) / detail(picture, hole) < 1.3
+
+
 def test_progress_rises_to_one_and_can_cancel():
     picture, fractions = data.coffee(), []
     hole = disc(picture.shape, 300, 200, 40)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from viewfill.imaging.arrays import from_float, to_float
 from viewfill.patches import complete, completion, strokes
 from viewfill.patches.lines import find_lines
+from viewfill.patches.pyramid import Level
 
 SIDE = 256
 
@@ -36,7 +37,7 @@ def band(left, right, scale=1):
 
 
 def lines_of(picture, hole):
-    return find_lines(np.dstack([picture, hole]) * ~hole[..., None], ~hole, hole)
+    return find_lines(Level(1, np.dstack([picture, hole]) * ~hole[..., None], ~hole, ~hole, hole, None, None))
 
 
 def error(truth, hole, **options):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 from skimage import data
 
 from viewfill.errors import InputError
@@ -40,7 +41,10 @@ def test_a_tile_is_as_detailed_as_its_sample_and_wraps(texture, size):
     for axis in (0, 1):
         # No line near the wrap may stand out, wherever exactly the edges met.
         lines = np.abs(np.diff(np.roll(pixels.astype(float), 30, axis), axis=axis)).mean((1 - axis, 2))
-        worst_in_sample = np.abs(np.diff(sample.astype(float), axis=axis)).mean((1 - axis, 2)).max()
+        steps = np.abs(np.diff(sample.astype(float), axis=axis))
+        worst_in_sample = (
+            sliding_window_view(steps, min(size[axis], 160), 1 - axis).mean(-1).max()
+        )  # along as long a line
         assert lines[29] < 1.5 * step(pixels, axis) and lines[:60].max() < 1.3 * worst_in_sample
 
 
@@ -59,6 +63,14 @@ def test_a_texture_of_several_pieces_has_no_gaps_and_no_avoided_pixels():
     pixels, _, _ = grow_texture(sample, (300, 280), patch_size=12, avoid=avoid, progress=fractions.append)
     assert pixels.min() > 40 and np.ptp(pixels, axis=2).max() <= 1
     assert fractions == sorted(fractions) and fractions[-1] == 1
+
+
+def test_a_large_texture_keeps_its_pattern_and_detail(monkeypatch):
+    monkeypatch.setattr("viewfill.patches.texture._CAREFUL_PATCHES", 10)
+    sample = np.tile(data.gravel()[:30, :34, None], (7, 6, 1))
+    pixels = grow_texture(sample, (420, 400))[0].astype(float)
+    assert np.abs(pixels[30:, 34:] - pixels[:-30, :-34]).mean() < 0.4 * sample.std()  # out of step, 1.1
+    assert 0.85 < step(pixels, 0) / step(sample, 0) < 1.15
 
 
 def test_the_seed_decides():

@@ -6,14 +6,15 @@ import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
-from viewfill.patches.crop import Crop, OnProgress, rim_of, share_of
+from viewfill.patches.crop import Crop, OnProgress, rim_of
 from viewfill.patches.multiscale import synthesise
 from viewfill.patches.recipe import PHOTO, PREVIEW
-from viewfill.patches.windows import depth_of, part_of, parts, widened
+from viewfill.patches.windows import Task, depth_of, fill_parts, parts, widened
 
 _REACH = 3  # sources come from this many times the hole's depth away,
 _LEAST_REACH = 32  # and this many pixels more
 _LEAST_CONTEXT = 0.05  # the share of the rim that is enough to go by
+_MANY_PARTS = 20
 
 
 def complete(
@@ -41,22 +42,21 @@ def complete(
     Returns:
         Nx3: the centre (x, y) and patch size of each of the coarsest level's nodes, in the order they were settled.
     """
+    rng, boxes = np.random.default_rng(seed), parts(hole)
+    rng.shuffle(boxes)  # in order of place, each would wait for the one before
+    windows = [_window(box, hole, avoid, patch_size or 0) for box in boxes]
     recipe = replace(PREVIEW if fast else PHOTO, patch_size=patch_size)
-    rng = np.random.default_rng(seed)
-    boxes, settled = parts(hole), [np.empty((0, 3), int)]
-    for index, part in enumerate(boxes):
-        window = _window(part, hole, avoid, patch_size or 0)
-        crop = window.slices
-        # Parts still to be filled are void. Those already filled are context, but not source.
-        here, known = part_of(hole, part, window), ~hole[crop]
-        for filled in boxes[:index]:
-            if (shared := filled & window).area:
-                known[shared.within(window).slices] = True
+    if len(boxes) > _MANY_PARTS:
+        recipe = recipe.for_many_parts()
+
+    def fill(task: Task) -> Array:
+        crop, known = task.window.slices, task.known
         if avoid is not None:
-            known = _without_avoided(known, avoid[crop] & ~hole[crop], here)
-        job = Crop(canvas[crop], here, known, _usable(window, hole, avoid))
-        settled.append(synthesise(job, recipe, rng, share_of(progress, index, len(boxes))) + np.array([*window[:2], 0]))
-    return np.vstack(settled)
+            known = _without_avoided(known, avoid[crop] & ~hole[crop], task.hole)
+        job = Crop(canvas[crop], task.hole, known, _usable(task.window, hole, avoid))
+        return synthesise(job, recipe, task.rng, task.progress)
+
+    return fill_parts(fill, hole, boxes, windows, rng, progress)
 
 
 def _window(part: Box, hole: Mask, avoid: Mask | None, patch_size: int) -> Box:

@@ -12,6 +12,7 @@ _FLAT = 1e-6  # squared gradients below this are noise, and point nowhere
 _AGREEMENT = 0.005  # the squared difference in colour at which the two ends of a line begin to disagree
 _ONE_ENDED = 0.03  # the difference assumed for a line that meets the rim only once
 _RADIUS = 3  # of the neighbourhood that gives a rim pixel its direction
+_LEVEL, _UPRIGHT = 3, 2  # how much more such lines count, since horizons and walls run that way
 _MEDIAN_STEPS = 2
 _SAME_COLOUR = 0.001  # below this squared difference, the median averages
 _UNSEEN = 1e3  # the variance where no line meets a known pixel
@@ -34,6 +35,7 @@ def first_guess(features: Array, known: Mask, hole: Mask) -> Array:
     rim_number[rim], rim_number[-1] = np.arange(len(rim)), -1
     inner = cv2.erode(known.view(np.uint8), np.ones((3, 3), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)
     saliency = _saliency(features, inner, rim, lines)
+    saliency *= (1 + _LEVEL * lines[:, 0] ** 16 + _UPRIGHT * lines[:, 1] ** 16).astype(np.float32)
     guess = np.zeros((*hole.shape, 5), np.float32)
     guess[ys, xs] = _weigh(features.reshape(-1, 4)[rim], saliency, rim_number[ends], lengths)
     return guess

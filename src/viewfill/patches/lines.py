@@ -10,6 +10,7 @@ from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import distance_to
 from viewfill.imaging.sampling import at_points
 from viewfill.patches.crop import masked
+from viewfill.patches.pyramid import Level
 from viewfill.patches.windows import widened
 
 STEP = 4  # pixels between the places at which a line is judged
@@ -58,9 +59,10 @@ class Lines:
         return mean, np.sqrt(variance / pixels.shape[2]), total > 0
 
 
-def find_lines(colours: Array, known: Mask, hole: Mask) -> Lines | None:
-    """The lines that enter the hole, if any do. `colours` are a level's features."""
-    middle, direction, length = _segments(colours, known, widened(Box.around(hole), _SURROUNDINGS, hole))
+def find_lines(level: Level) -> Lines | None:
+    """The lines that enter the hole, if any do."""
+    colours, known, hole = level.features, level.known, level.hole
+    middle, direction, length = _segments(level.grey, known, widened(Box.around(hole), _SURROUNDINGS, hole))
     direction, convergence = _converged(middle, direction, length)
     # Either end of a segment may lead into the hole.
     direction, (length, convergence) = np.vstack([direction, -direction]), np.tile([length, convergence], 2)
@@ -94,12 +96,11 @@ def cross(a: Array, b: Array) -> Array:
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
 
 
-def _segments(colours: Array, known: Mask, box: Box) -> tuple[Array, Array, Array]:
+def _segments(grey: Array, known: Mask, box: Box) -> tuple[Array, Array, Array]:
     """The middle, direction and length of each straight edge in the box, other than the outline of what is known."""
     known = np.ascontiguousarray(known[box.slices])
-    grey = cv2.transform(colours[box.slices], np.array([[1, 1, 1, 0]], np.float32) / 3)
     detector = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE, scale=1, quant=1.5)
-    found = detector.detect(masked(from_float(grey, np.uint8), known))[0]
+    found = detector.detect(masked(from_float(grey[box.slices], np.uint8), known))[0]
     first, last = (np.empty((0, 4), np.float32) if found is None else found).reshape(-1, 2, 2).swapaxes(0, 1)
     length, clearance = np.hypot(*(last - first).T), distance_to(~known)
     clear = np.mean([at_points(clearance, first + share * (last - first)) for share in (0.1, 0.5, 0.9)], 0) > 2

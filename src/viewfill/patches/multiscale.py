@@ -10,7 +10,7 @@ from viewfill import mrf
 from viewfill.imaging.arrays import Array
 from viewfill.imaging.filters import distance_to
 from viewfill.patches import estimates, potentials, pyramid, rendering
-from viewfill.patches.crop import Crop, OnProgress, padded, reduced
+from viewfill.patches.crop import Crop, OnProgress, padded, reduced, rim_of
 from viewfill.patches.mosaic import Mosaic
 from viewfill.patches.pyramid import Level
 from viewfill.patches.recipe import Recipe
@@ -23,6 +23,7 @@ _PRUNE_MARGINS = 4  # b_prune as a multiple of b_conf
 _FEWEST_LABELS = 200  # with fewer than this for each node, a search does better than a shared label set
 _LABELS_A_NODE = 8  # a hole of few nodes has few surroundings that matter
 _LARGEST_GAP = 12  # copies of all patches would not fit in memory beyond this
+_OPEN = 0.7  # a border has this many pixels on the frame for each on its rim
 _LEAST_DEPTH = 8  # added to the hole's depth, lest a speck's patches be charged for every step
 
 
@@ -35,6 +36,8 @@ def synthesise(job: Crop, recipe: Recipe, rng: np.random.Generator, progress: On
     gaps = pyramid.lattice_gaps(small.hole, depth, factor, recipe)
     if len(gaps) == 1 and recipe.guess:
         recipe = recipe.for_thin_hole()
+    elif recipe.guess and _is_border(small):
+        recipe = recipe.for_border()
     work = padded(small, gaps)
 
     axes = pyramid.colour_axes(work)
@@ -48,9 +51,13 @@ def synthesise(job: Crop, recipe: Recipe, rng: np.random.Generator, progress: On
         rendering.paste_smooth(job, work, factor)
         settled = np.empty((0, 3), int)
     progress(1)
-    # A patch may hang over the frame, but its node is reported inside.
-    settled[:, :2] = np.minimum(settled[:, :2], np.array(job.hole.shape[::-1]) - 1)
     return settled
+
+
+def _is_border(job: Crop) -> bool:
+    """Whether the frame bounds about as much of the hole as the picture does."""
+    framed = np.count_nonzero(job.hole[[0, -1]]) + np.count_nonzero(job.hole[:, [0, -1]])
+    return bool(framed and framed > _OPEN * np.count_nonzero(rim_of(job.hole, job.known)))
 
 
 class Guides:
@@ -127,7 +134,7 @@ class Chooser:
             scale = level.scale * self.factor
             homes, pull = self.layout((homes + lattice.gap) * scale) / scale - lattice.gap, recipe.layout * scale
         x, y = (sources.T[:, None] - homes.T[:, :, None]).astype(np.float32)
-        travel = np.float32(pull) * np.sqrt(x * x + y * y)
+        travel = np.float32(pull) * np.sqrt(x * x + np.float32(recipe.climb**2) * y * y)
         solution = mrf.solve(
             potentials.over_all_sources(level, weights, sources, travel, recipe),
             iterations=recipe.iterations,

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
+from viewfill.imaging.filters import grey_of
 from viewfill.patches.crop import Crop, masked
 from viewfill.patches.recipe import Recipe
 
@@ -20,6 +21,7 @@ _COARSE_GAP, _FINE_GAP, _THIN_GAP = 2, 4, 3
 _SHALLOW = 11  # in pixels of depth: a level sees across such a hole, and needs no coarser one,
 _SHALLOWEST = 4  # but a long hole is reduced further, down to this,
 _COARSE_NODES = 500  # until it has no more than this many nodes
+_NARROW = 32  # a shallower hole may have more nodes, lest its patches be as wide as it is
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,10 @@ class Level:
     sources: Mask  # the top left corners of the patches that may be copied
 
     @property
+    def grey(self) -> Array:
+        return cv2.transform(self.features, np.array([[1, 1, 1, 0]], np.float32) / 3)
+
+    @property
     def runs(self) -> Array:
         """The features as H x 4W, which is how the kernels take them."""
         return self.features.reshape(len(self.features), -1)
@@ -142,7 +148,7 @@ def halve_within(values: Array, mask: Mask) -> tuple[Array, Array]:
 
 def _describe(colours: Array, known: Mask, texture_weight: float) -> Array:
     """Add gradient energy to three colour channels. Without it, a flat patch is the best match for any texture."""
-    grey = cv2.transform(colours, np.full((1, 3), 1 / 3, np.float32))
+    grey = grey_of(colours)
     inner = cv2.erode(known.view(np.uint8), np.ones((3, 3), np.uint8))
     energy = masked(np.abs(cv2.Laplacian(grey, cv2.CV_32F, scale=texture_weight / 2)), inner)
     count = np.maximum(cv2.boxFilter(inner, -1, (5, 5), normalize=False), 1)
@@ -200,7 +206,7 @@ def lattice_gaps(hole: Mask, depth: float, factor: int, recipe: Recipe) -> list[
     top = 1
     while depth / 2**top > (_SHALLOW if nodes(top, _COARSE_GAP) <= _COARSE_NODES else _SHALLOWEST):
         top += 1
-    gaps = [_COARSE_GAP]
+    gaps, most = [_COARSE_GAP], recipe.max_nodes * (4 if depth < _NARROW else 1)
     for level in reversed(range(top)):
-        gaps.insert(0, _FINE_GAP if nodes(level, _FINE_GAP) <= recipe.max_nodes else 2 * gaps[0])
+        gaps.insert(0, _FINE_GAP if nodes(level, _FINE_GAP) <= most else 2 * gaps[0])
     return gaps

@@ -18,11 +18,12 @@ class Recipe:
     correlated_pixels: int = 75_000  # and so are repeats
     inherit: float = 0.06  # likewise a pixel of the coarser level's result
     nearness: float = 0.001  # the cost of fetching a patch from as far away as the hole is deep
+    climb: float = 3.0  # times as much from above or below: a scene changes with height, and so does its scale
     layout: float = 0.0  # the cost, for each pixel, of fetching it from away from its place in the job's layout
 
     # Pairwise potentials
-    overlap: float = 0.35  # the weight of the difference where two patches overlap
-    coherence: float = 0.0007  # the paper's w0: the cost of neighbours that were not neighbours in the source
+    overlap: float = 0.5  # the weight of the difference where two patches overlap
+    coherence: float = 0.003  # the paper's w0: the cost of neighbours that were not neighbours in the source
 
     # Colour
     relight: float = 0.2  # the share of a difference in mean colour that matching forgives
@@ -50,8 +51,20 @@ class Recipe:
 
     def for_thin_hole(self) -> "Recipe":
         """Every pixel of a thin hole is near the rim, so the guess is good, and the truth is within reach."""
-        matching = replace(self, texture=2, guess=1, nearness=0.0003, coherence=0.0002, relight=0.6)
-        return replace(matching, max_shift=0.15, misfit=0.1, shading=0.35, ghost=0.3, healing=8)
+        matching = replace(self, texture=2, guess=1, nearness=0.0003, climb=1, overlap=0.35, coherence=0.0002)
+        return replace(matching, relight=0.6, max_shift=0.15, misfit=0.1, shading=0.35, ghost=0.3, healing=8)
+
+    def for_border(self) -> "Recipe":
+        """No far side holds a border's patches to the scene, so the guess must, or they wander off into objects."""
+        return replace(self, guess=1.5, climb=1, overlap=0.35, coherence=0.0007)
+
+    def for_many_parts(self) -> "Recipe":
+        """Spots all over a large picture are matched at half size, which halves the time."""
+        return replace(self, reduction=2, least_reduced=min(self.least_reduced, 6))
+
+    def for_large_texture(self) -> "Recipe":
+        """The coarsest level keeps its labels, since fewer would break a pattern's rows."""
+        return replace(self, batch=1, candidates=4, sweeps=1, tries=3, reduction=2, least_reduced=12)
 
     def hurried(self) -> "Recipe":
         """The same energy, minimised with less effort."""
@@ -84,6 +97,7 @@ def for_texture(patch_size: int, variance: float, side: float) -> Recipe:
         guess=0,
         traced_pixels=0,
         nearness=0,
+        climb=1,
         layout=variance / side,
         overlap=2,
         coherence=0.2 * variance,

@@ -33,7 +33,7 @@ class Repeats:
     @classmethod
     def on(cls, level: Level) -> "Repeats | None":
         """The peaks of the ring's correlation with the picture."""
-        grey = cv2.transform(level.features, np.array([[1, 1, 1, 0]], np.float32) / 3)
+        grey = level.grey
         pattern, ring = (grey - local_mean(grey, level.known, _SHADING)) * level.known, _ring(level)
         shape = [cv2.getOptimalDFTSize(side) for side in grey.shape]
 

@@ -37,7 +37,7 @@ def shortlist(
 
     def compare(proposals: list[Array], donors: Array, jumps: Array, backwards: bool = False) -> tuple[Array, Array]:
         joined, donors, jumps = map(np.ascontiguousarray, (np.concatenate(proposals, 1), donors, jumps))
-        terms = float(recipe.relight), nearness
+        terms = float(recipe.relight), nearness, float(recipe.climb)
         costs = search(
             level.runs, weights, level.sources, corners, size, joined, donors, jumps, *terms, best, backwards
         )
@@ -114,6 +114,7 @@ def search(
     jumps: Array,
     relight: float,
     nearness: float,
+    climb: float,
     best: Array,
     backwards: bool,
 ) -> Array:
@@ -158,7 +159,7 @@ def search(
             if not fresh:
                 continue
             cost = _mismatch(features, x, y, wanted, weight, relight / mass, sums) / size**2
-            cost += nearness * np.sqrt((x - left) ** 2 + (y - top) ** 2)
+            cost += nearness * np.sqrt((x - left) ** 2 + (climb * (y - top)) ** 2)
             if attempt < proposed:
                 costs[node, attempt] = cost
             if cost < lowest:

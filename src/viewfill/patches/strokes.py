@@ -35,7 +35,7 @@ class Strokes:
     @classmethod
     def on(cls, level: Level) -> "Strokes | None":
         """The level's hole must hold an estimate."""
-        lines = find_lines(level.features, level.known, level.hole)
+        lines = find_lines(level)
         if lines is None:
             return None
         steps = steps_of(lines)

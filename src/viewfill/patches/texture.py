@@ -1,6 +1,6 @@
 """Grow a sample of texture to any size, and make its opposite edges join."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -11,12 +11,12 @@ from viewfill.imaging.boxes import Box, size_of
 from viewfill.patches.crop import Crop, OnProgress, share_of
 from viewfill.patches.multiscale import synthesise
 from viewfill.patches.recipe import Recipe, for_texture
-from viewfill.patches.windows import part_of, tightened, widened
+from viewfill.patches.windows import Task, fill_parts, tightened, widened
 
 _PIECE = 16  # the texture grows in pieces of at most this many patches a side,
 _SMALLEST_PIECE = 128  # or this many pixels
 _LARGEST_SOURCE = 1536  # of a larger sample, only the middle is copied from
-_CAREFUL_PATCHES = 1000  # a texture that holds more patches than this visits its nodes in larger batches
+_CAREFUL_PATCHES = 1000  # a texture that holds more patches than this is grown with less effort
 
 _SPACING = 0.88  # between copies, as a share of the sample's size
 _SCATTER = 0.2  # how far a copy strays from its place in the rows, as a share of the spacing
@@ -49,7 +49,7 @@ def grow_texture(
     patch_size = min(patch_size or _patch_size(side), max(min(usable[source].shape) // 2, 2))
     recipe = for_texture(patch_size, _variance(sample[source], usable[source]), side)
     if size[0] * size[1] > _CAREFUL_PATCHES * patch_size**2:
-        recipe = replace(recipe, batch=1)
+        recipe = recipe.for_large_texture()
     rng = np.random.default_rng(seed)
     layout = Layout(size_of(usable[source]), size, rng)
     grower = _Grower(sample[source], usable[source], layout, patch_size, recipe.hurried() if fast else recipe, rng)
@@ -85,17 +85,16 @@ class _Grower:
 
     def fill(self, pixels: Array, hole: Mask, roll: tuple[int, int], progress: OnProgress) -> Array:
         """Fill the hole piece by piece, in a texture that has been rolled by (x, y)."""
-        pending, settled = hole.copy(), [np.empty((0, 3), int)]
+
+        def fill_piece(task: Task) -> Array:
+            job = self._job(pixels[task.window.slices], task.hole, task.known, np.subtract(task.window[:2], roll))
+            nodes = synthesise(job, self.recipe, task.rng, task.progress)
+            pixels[task.part.slices] = job.pixels[task.part.within(task.window).slices]
+            return nodes
+
         pieces = _pieces(hole, max(_PIECE * self.patch_size, _SMALLEST_PIECE))
-        for index, piece in enumerate(pieces):
-            window = widened(piece, self.patch_size, hole)
-            crop = pixels[window.slices]
-            job = self._job(crop, part_of(hole, piece, window), ~pending[window.slices], np.subtract(window[:2], roll))
-            nodes = synthesise(job, self.recipe, self.rng, share_of(progress, index, len(pieces)))
-            nodes[:, :2] = np.minimum(nodes[:, :2], np.subtract(window.size, 1)) + window[:2]
-            settled.append(nodes)
-            crop[:], pending[piece.slices] = job.pixels[: crop.shape[0], : crop.shape[1]], False
-        return np.vstack(settled)
+        windows = [widened(piece, self.patch_size, hole) for piece in pieces]
+        return fill_parts(fill_piece, hole, pieces, windows, self.rng, progress)
 
     def _job(self, crop: Array, hole: Mask, known: Mask, origin: Array) -> Crop:
         """The crop and the sample side by side, with so much void between them that no node sees the sample."""

@@ -1,17 +1,33 @@
-"""Divide a hole into parts, so that time and memory follow the hole and not the picture."""
+"""Divide a hole into parts, so that time and memory follow the hole and not the picture, and fill them in turn."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, size_of
 from viewfill.imaging.filters import distance_to
+from viewfill.patches.crop import OnProgress
+from viewfill.runtime.threads import each
 
 _BLOCK = 16  # the hole is surveyed in blocks of this many pixels a side
 _LONGEST = 48  # blocks: a part no longer than this stays whole,
 _SLENDER = 16  # and so does one no longer than this many times its depth
 _WASTE = 600  # blocks: an empty stretch of this area costs more to carry than another part does
+_AT_ONCE = 4  # parts, each with a working copy in memory
+
+
+class Task(NamedTuple):
+    """One part of a hole. The masks are crops to its window."""
+
+    part: Box
+    window: Box
+    hole: Mask
+    known: Mask  # the picture, and the earlier parts. Later ones are void.
+    rng: np.random.Generator
+    progress: OnProgress
 
 
 def parts(hole: Mask) -> list[Box]:
@@ -36,11 +52,52 @@ def widened(box: Box, margin: float, array: Array) -> Box:
     return box.grown(margin) & Box.of_size(size_of(array))
 
 
-def part_of(hole: Mask, part: Box, window: Box) -> Mask:
-    """The window's crop of the hole, with all but one part of it cleared."""
-    alone = np.zeros(hole[window.slices].shape, bool)
-    alone[part.within(window).slices] = hole[part.slices]
-    return alone
+def fill_parts(
+    fill: Callable[[Task], Array],
+    hole: Mask,
+    boxes: list[Box],
+    windows: list[Box],
+    rng: np.random.Generator,
+    progress: OnProgress | None,
+) -> Array:
+    """Call `fill` for each part of the hole, and gather the nodes that it returns, in the picture's coordinates.
+
+    A part waits only for the earlier ones in its window. The result is the same on any number of threads.
+    """
+    rngs, fractions, lock = rng.spawn(len(boxes)), np.zeros(len(boxes)), threading.Lock()
+    earlier = [[k for k in range(index) if (boxes[k] & window).area] for index, window in enumerate(windows)]
+
+    def run(index: int) -> Array:
+        def report(fraction: float) -> None:
+            with lock:
+                fractions[index] = fraction
+                if progress:
+                    progress(float(fractions.mean()))
+
+        part, window = boxes[index], windows[index]
+        known, own = ~hole[window.slices], np.zeros(window.size[::-1], bool)
+        own[part.within(window).slices] = hole[part.slices]
+        for other in earlier[index]:
+            known[(boxes[other] & window).within(window).slices] = True
+        nodes = fill(Task(part, window, own, known, rngs[index], report))
+        # A patch may hang over the frame, but its node is reported inside.
+        nodes[:, :2] = np.minimum(nodes[:, :2], np.subtract(window.size, 1)) + window[:2]
+        return nodes
+
+    return np.vstack([np.empty((0, 3), int), *(nodes for wave in _waves(earlier) for nodes in each(run, wave))])
+
+
+def _waves(earlier: list[list[int]]) -> list[list[int]]:
+    """The parts' numbers, each in the first wave with room that comes after those of its `earlier` parts."""
+    waves: list[list[int]] = [[] for _ in earlier]
+    turns: list[int] = []
+    for index, awaited in enumerate(earlier):
+        turn = max((turns[other] + 1 for other in awaited), default=0)
+        while len(waves[turn]) == _AT_ONCE:
+            turn += 1
+        waves[turn].append(index)
+        turns.append(turn)
+    return [wave for wave in waves if wave]
 
 
 def depth_of(hole: Mask) -> float:
