@@ -134,9 +134,9 @@ def test_a_level_keeps_to_what_it_inherits(monkeypatch):
 
     monkeypatch.setattr(estimates, "inherit", inherit)
     monkeypatch.setattr(completion, "PHOTO", replace(completion.PHOTO, correlated_pixels=0))
-    picture = np.where(X > 150, 0.9, 0.2).astype(np.float32)[..., None]
+    picture = np.dstack([np.where(X > 150, 0.9, 0.2).astype(np.float32)] * 3)
     complete(picture, DISC)
-    assert picture[96, 96] > 0.6
+    assert picture[96, 96, 0] > 0.6
 
 
 def test_sources_are_sought_at_the_same_height(monkeypatch):
