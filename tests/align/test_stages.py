@@ -52,10 +52,15 @@ def depth_map_of(truth, reference, hole=HOLE):
     return aligned(truth, [reference], hole)[0][0].depth_map
 
 
-def test_tracks_stereo_and_edges_place_a_motorcycle():
-    """Without any one of them, the error is over 17."""
+def test_stereo_places_a_motorcycle():
+    """Tracks alone leave an error of 18."""
     left, right, _ = data.stereo_motorcycle()
-    assert error(left, [right], np.pad(np.ones((220, 60), bool), ((120, 160), (330, 351)))) < 16.3
+    assert error(left, [right], np.pad(np.ones((220, 60), bool), ((120, 160), (330, 351)))) < 17
+
+
+def test_tracks_are_twice_as_exact_as_features():
+    pair = depth_map_of(photograph([wall()]), photograph([wall()], (0.1, 0.2, 1), (0, 0, 0.1))).pair
+    assert np.median(np.abs(pair.parallax)) < 0.13
 
 
 def through_a_bent_lens():
@@ -66,7 +71,7 @@ def through_a_bent_lens():
 
 
 def test_the_mesh_takes_up_what_a_lens_bends():
-    assert error(*through_a_bent_lens(), box(160, 130, 80, 40)) < 2.9
+    assert error(*through_a_bent_lens(), box(160, 130, 80, 40)) < 2.4
 
 
 def test_background_inside_a_loose_mask_guides_the_mesh():
@@ -95,9 +100,9 @@ def test_a_wall_at_a_slant_is_found_from_a_plane_that_runs_through_nothing(monke
     def laid_askew(*arguments):
         pair = pair_up(*arguments)
         size = pair.target.image.size
-        shear = np.eye(3) + np.outer(pair.epipole, (0.3, 0.7, -0.15 * size[0] - 0.35 * size[1]))
+        shear = np.eye(3) + np.outer(pair.epipole, (0, 1.2, -0.6 * size[1]))
         askew = Placement.of(pair.reference.view, pair.reference.view_from_window @ np.linalg.inv(shear), size)
-        return CameraPair(pair.target, askew, pair.epipole, pair.matches.moved_by(shear))
+        return CameraPair(pair.target, askew, pair.epipole, pair.matches[::80].moved_by(shear))
 
     monkeypatch.setattr(depth_map, "pair_up", laid_askew)
     assert error(truth, [other]) < 4

@@ -26,7 +26,6 @@ def _patch(module: str, **stand_ins: object) -> Callable[[], AbstractContextMana
 WITHOUT = {
     "tracks": _patch("align.camera_pair", track=lambda fixed, moving, seeds: (seeds[:0], seeds)),
     "stereo": _patch("align.depth_map", measure=_nothing_measured),
-    "corroboration": _patch("align.depth_map", corroborated=lambda measured: measured),
     "vouching": _patch("align.depth_map", vouched_for=lambda measured, pair: measured),
     "better plane": _patch("align.depth_map", on_better_plane=lambda *_: None),
     "edges": _patch("align.constants", COLOUR_EDGE=1e9, STEP_EDGE=1e9),

@@ -22,7 +22,7 @@ MISS_SCALE = 1.0
 GAP_SCALE = 0.53
 FOLD_SCALE = 0.008
 LINE_SCALE = 3.0
-TRIANGULATED_STIFFNESS = 0.2  # with depth measured behind the hole too, the surface need not guess it
+TRIANGULATED_STIFFNESS = 0.07  # with depth measured behind the hole too, the surface need not guess it
 
 # The mesh.
 EVIDENCE = 130.0  # the weight of a well-textured cell, against the next three

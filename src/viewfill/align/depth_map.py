@@ -9,7 +9,7 @@ import numpy as np
 from viewfill.align.camera_pair import CameraPair, Placement, pair_up
 from viewfill.align.features import Matches
 from viewfill.align.hole_groups import HoleGroup
-from viewfill.align.measurement import Measurement, corroborated, in_terms_of, measure_matches, vouched_for
+from viewfill.align.measurement import Measurement, in_terms_of, measure_matches, vouched_for
 from viewfill.align.photometry import agreement
 from viewfill.align.planes import on_better_plane
 from viewfill.align.stereo import measure
@@ -143,7 +143,7 @@ def _measured(group: HoleGroup, pair: CameraPair, sharp_reference: Placement) ->
 
 
 def measure_against_photo(pair: CameraPair, most_planes: int) -> Measurement:
-    return corroborated(vouched_for(measure(pair, most_planes), pair) + measure_matches(pair))
+    return vouched_for(measure(pair, most_planes), pair) + measure_matches(pair)
 
 
 def with_depth_prior(group: HoleGroup, depth_map: DepthMap, inverse_depth: Array) -> DepthMap:

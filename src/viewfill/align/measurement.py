@@ -28,20 +28,6 @@ class Measurement:
         )
 
 
-def corroborated(measured: Measurement) -> Measurement:
-    """Measurements weighted by how much evidence near them gives the same parallax.
-
-    Repeated patterns match in small islands at a wrong depth, and an island in the hole has nothing to overrule it.
-    """
-    rows, columns = np.nonzero(measured.weight > 0.02)
-    weight = np.zeros_like(measured.weight)
-    if len(rows):
-        own = measured.weight[rows, columns]
-        company = support(np.c_[columns, rows], measured.parallax[rows, columns], own, 8.5)
-        weight[rows, columns] = own * (1 - cauchy(company**2, 0.06 * np.median(company) + 3))
-    return Measurement(measured.parallax, weight)
-
-
 def vouched_for(measured: Measurement, pair: CameraPair) -> Measurement:
     """Over the hole, measurements count for little unless a sparse match some way round has about their parallax.
 

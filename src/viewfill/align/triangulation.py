@@ -15,7 +15,7 @@ from viewfill.align.depth_map import DepthMap
 from viewfill.align.epipolar import FEWEST_MATCHES
 from viewfill.align.features import Matches
 from viewfill.align.hole_groups import Budget
-from viewfill.align.measurement import Measurement, corroborated, in_terms_of, robust_factors
+from viewfill.align.measurement import Measurement, in_terms_of, robust_factors
 from viewfill.align.render import rasterise
 from viewfill.align.stereo import measure
 from viewfill.imaging.arrays import Array
@@ -34,7 +34,7 @@ def triangulate(depth_map: DepthMap, others: Sequence[DepthMap], budget: Budget)
     for other in () if depth_map.is_flat else others:
         pair = _paired_through_photo(depth_map, other)
         if pair and np.percentile(np.abs(pair.parallax), 98) > _LEAST_BASELINE:
-            measured, factor = in_terms_of(depth_map.measured, corroborated(measure(pair, budget.planes)))
+            measured, factor = in_terms_of(depth_map.measured, measure(pair, budget.planes))
             # A view from nearly the same spot measures little, and its noise is magnified by the factor.
             found.append(Measurement(measured.parallax, measured.weight / (1 + (factor / 2) ** 2)))
     if not found:
