@@ -35,7 +35,7 @@ def with_fence(picture, shift=0):
     for x in range(shift - 420, 420, 70):
         for start, end in ((x, 0), (x + 300, 300)), ((x + 300, 0), (x, 300)):
             cv2.line(alpha, start, end, 255, 4, cv2.LINE_AA)
-    return _under(picture, (30, 110, 50), alpha), alpha > 0
+    return _under(picture, (20, 25, 20), alpha), alpha > 0
 
 
 def with_chair(picture, x, y):
@@ -45,9 +45,13 @@ def with_chair(picture, x, y):
     return _under(picture, (30, 60, 170), alpha), alpha > 0
 
 
+def shows_chair(picture):
+    return (picture[..., 2].astype(int) - picture[..., 0] > 70).any()
+
+
 def foreign(picture, truth):
-    """How many pixels have a colour that the truth has nowhere near."""
-    near, made = np.ones((13, 13), np.uint8), cv2.GaussianBlur(picture, (0, 0), 0.8).astype(int)
+    """How many pixels have a colour that the truth has nowhere near. A misplaced line of mortar is not one."""
+    near, made = np.ones((61, 61), np.uint8), cv2.GaussianBlur(picture, (0, 0), 0.8).astype(int)
     return int((np.maximum(cv2.erode(truth, near) - made, made - cv2.dilate(truth, near)).max(2) > 25).sum())
 
 

@@ -240,7 +240,10 @@ def _fill(job: _Job, hole: Mask, avoid: Mask | None, opaque: bool = False) -> Re
     elif options.method == "3dfill" and not scene.references:
         raise InputError(f"{scene.photo.name}: the 3dfill method needs a reference. Give one, or use the method auto.")
     else:
-        fill_flat = functools.partial(steps.fill, options=options, models=job.recogniser.models, opaque=opaque)
+        is_passing = job.name == "clean" and not (job.selected or options.box)
+        fill_flat = functools.partial(
+            steps.fill, options=options, models=job.recogniser.models, opaque=opaque, is_passing=is_passing
+        )
         outcome = panorama.fill_round(scene, hole, avoid, options, fill_flat)
     outcome = replace(
         outcome,

@@ -154,21 +154,25 @@ def _backdrop(photo: Array, references: list[Array], found: tuple[HoleGroup, dic
 
 
 def _standing(rng: Generator, photo: Array, references: list[Array], thing: Mask) -> Backdrop | None:
-    """Aligning with no hole shows where the thing is in each reference, if it lines up there."""
-    whole, told = _warps(photo, references, None)
-    there, masks = whole.close.mask(thing), {}
-    for index, warp in told.items():
+    if not (stages := stages_with(thing, photo, references)):
+        return None
+    kept = [stage.rgb for stage in stages]
+    found = _warps(photo, kept, dilate(loose_mask(rng, thing), 2), rng.uniform(0, 0.1))
+    standing = [sample(stages[index].cover > 0, warp.positions) for index, warp in found[1].items()]
+    backdrop = _backdrop(photo, kept, found)
+    return backdrop and replace(backdrop, standing=standing)
+
+
+def stages_with(thing: Mask, photo: Array, references: list[Array]) -> list[Stage]:
+    """The references in which a real thing of the photo lines up when nothing is masked, each with it as its cover."""
+    whole, warps = _warps(photo, references, None)
+    there, stages = whole.close.mask(thing), []
+    for index, warp in warps.items():
         view, inner = shaded_like(warp.image, whole.close.photo), erode(there, 1)
         if inner.any() and ((difference(view.rgb, whole.close.photo.rgb) < 20) & view.valid)[inner].mean() > 0.85:
-            mask = np.zeros(references[index].shape[:2], bool)
-            x, y = np.rint(warp.positions[there]).astype(int).clip(0, np.subtract(size_of(mask), 1)).T
-            mask[y, x] = True
-            masks[len(masks)] = references[index], erode(dilate(mask, 3), 3)
-    if not masks:
-        return None
-    kept = [reference for reference, _ in masks.values()]
-    found = _warps(photo, kept, dilate(loose_mask(rng, thing), 2), rng.uniform(0, 0.1))
-    backdrop = _backdrop(photo, kept, found)
-    return backdrop and replace(
-        backdrop, standing=[sample(masks[i][1], warp.positions) for i, warp in found[1].items()]
-    )
+            stage = Stage(references[index])
+            x, y = np.rint(warp.positions[there]).astype(int).clip(0, np.subtract(size_of(stage.rgb), 1)).T
+            stage.cover[y, x] = 1
+            stage.cover[erode(dilate(stage.cover > 0, 3), 3)] = 1
+            stages.append(stage)
+    return stages

@@ -4,6 +4,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from viewfill.align.hole_groups import BUDGETS, hole_groups
 from viewfill.gather.comparison import excess
 from viewfill.gather.logistic import TRAINED, share
 from viewfill.gather.offers import gather_offers
+from viewfill.gather.tracking import Tracking
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import dilate, erode, resize
@@ -26,6 +28,7 @@ from viewfill.options import Options
 from viewfill.pipeline.finding import compare
 from viewfill.pipeline.recogniser import Recogniser
 from viewfill.recognition import load_models
+from viewfill.transients.shadows import dark_patches
 
 _PIXELS = 300  # from each offer
 
@@ -37,21 +40,30 @@ class Example(NamedTuple):
 
 
 def offers(company: Company, count: int) -> Iterator[Example]:
-    """Which sightings are strangers, and which pixels may be copied."""
+    """Which sightings are in the way, and which pixels may be copied."""
     rng = np.random.default_rng(0)
-    for job in company.fills(count):
+    for job in chain(company.fills(count), company.real_things(count // 2)):
         scene = job.scene
         for group in hole_groups(scene.view, job.hole, BUDGETS["best"]):
-            for offer in gather_offers(scene, group, load_models())[0]:
+            tracking = Tracking(load_models(), group.wide)
+            for offer in gather_offers(scene, group, load_models(), is_passing=True)[0]:
                 stage, size = job.stages[offer.source.index + 1], offer.image.size
                 positions = resize(offer.source.warp.positions, size)
                 covered, staged = sample(stage.cover > 0.12, positions), sample(stage.scenery > 0.5, positions)
                 for sighting in offer.sightings or ():
                     is_stranger = share(covered, erode(sighting.outline, 2)) > 0.4
-                    # Nobody has said whether the scene's own people are passing.
-                    if is_stranger or sighting.label != "person" or share(staged, sighting.outline) > 0.3:
-                        yield Example("stranger", sighting.evidence, is_stranger)
-                truth = resize(job.truth[group.close.box.slices], size)
+                    if sighting.label == "person" and not is_stranger:
+                        if share(staged, sighting.outline) < 0.3:
+                            continue  # nobody has said whether the scene's own people are passing
+                        # Whoever shows nowhere in the photo cannot be told from a stranger, and must count as one.
+                        is_stranger = share(~offer.hole, erode(sighting.outline, 2)) < 0.1
+                    yield Example("stranger", sighting.evidence, is_stranger)
+                guess = tracking.sighting(offer) if erode(offer.hole, 4).any() and not offer.companions else None
+                if guess and (guess.outline & offer.hole).any():
+                    is_obstruction = share(covered, guess.outline) > 0.3
+                    if not is_obstruction or guess.evidence["same colours"] > 0.4:  # else a stranger, found by luck
+                        yield Example("masked_thing", guess.evidence, is_obstruction)
+                truth = offer.image.rgb if job.truth is None else resize(job.truth[group.close.box.slices], size)
                 good = ~covered & ~_foreign(offer.image.rgb, truth, 8)
                 counted = offer.hole & offer.image.valid & ~offer.unchanged
                 for y, x in rng.permutation(np.argwhere(counted))[:_PIXELS]:
@@ -60,12 +72,14 @@ def offers(company: Company, count: int) -> Iterator[Example]:
 
 
 def passers(company: Company, count: int) -> Iterator[Example]:
-    """Which things are passing. Every third job has no recognition, as when there is no network."""
+    """Which things are passing, and which are shadows. Every third job has no recognition, as if offline."""
     for number, job in enumerate(company.cleans(count)):
-        window, _, found = compare(job.scene, Options(), Recogniser(load_models() if number % 3 else None))
+        window, comparison, found = compare(job.scene, Options(), Recogniser(load_models() if number % 3 else None))
         stage = job.stages[0]
         passing, staged = (window.mask(each) for each in (stage.cover > 0.12, stage.scenery > 0.5))
         shaded = passing | window.mask(stage.shade > 0.06)
+        for patch, evidence in dark_patches(comparison, passing) if comparison else ():
+            yield Example("shadow", evidence, share(dilate(shaded, 2)[patch.box.slices], patch.mask) > 0.5)
         for candidate in found:
             thing, at = candidate.thing, candidate.thing.box.slices
             is_passing = share(passing[at], thing.mask) > 0.4

@@ -1,4 +1,4 @@
-"""Whole jobs, staged on the scenes and with the people that the networks never saw."""
+"""Whole jobs, staged with the people and the objects that the networks never saw."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from tools.obstructions.backdrops import pick_views, random_focus
-from tools.obstructions.sprites import Sprites, is_held_out, read
-from tools.obstructions.staging import KINDS, Actor, Stage, everywhere, stage_clean, stage_fill, wobbled
+from tools.obstructions.backdrops import pick_views, random_focus, stages_with, things_of
+from tools.obstructions.sprites import Sprites, is_held_out, outlines, read
+from tools.obstructions.staging import KINDS, Actor, Stage, everywhere, loose_mask, stage_clean, stage_fill, wobbled
 from viewfill import api
 from viewfill.align import Scene
 from viewfill.align.epipolar import fit_plane
@@ -22,7 +22,7 @@ from viewfill.options import Options
 @dataclass(frozen=True)
 class Job:
     stages: list[Stage]  # the photo's, and then each reference's
-    truth: Array
+    truth: Array | None  # unknown behind a real thing
     hole: Mask | None  # None for `clean`
 
     @property
@@ -35,11 +35,13 @@ class Job:
 
 
 class Company:
-    """Stages one job after another, going round the held-out scenes."""
+    """Stages one job after another, going round the scenes, the held-out ones first."""
 
     def __init__(self, scenes: Path, people: Path, silhouettes: Path) -> None:
-        self._scenes = [scene for scene in sorted(scenes.iterdir()) if is_held_out(scene.name)]
-        self._sprites = Sprites.load(self._scenes, people, silhouettes, held_out=True)
+        self._scenes = sorted(scenes.iterdir(), key=lambda scene: not is_held_out(scene.name))
+        self._sprites = Sprites.load(
+            [scene for scene in self._scenes if is_held_out(scene.name)], people, silhouettes, held_out=True
+        )
 
     def fills(self, count: int, seed: int = 0) -> Iterator[Job]:
         for rng, stages in self._stages(count, seed, [1, 1, 1, 2, 3]):
@@ -53,9 +55,19 @@ class Company:
             if 0 < hole.mean() < 0.6:
                 yield Job(stages, truth, dilate(hole, 2))
 
+    def real_things(self, count: int, seed: int = 0) -> Iterator[Job]:
+        """Jobs that remove something which really stands in the scene, and so in every reference."""
+        for number in range(count):
+            rng = np.random.default_rng([seed, number])
+            paths = pick_views(rng, self._scenes[number % len(self._scenes)], rng.integers(1, 3), outlined=True)
+            (photo, *references), things = map(read, paths), outlines(things_of(paths[0]))
+            if things and (stages := stages_with(thing := things[rng.integers(len(things))], photo, references)):
+                yield Job([Stage(photo), *stages], None, dilate(loose_mask(rng, thing), 2))
+
     def cleans(self, count: int, seed: int = 0) -> Iterator[Job]:
-        for rng, stages in self._stages(count, seed, [1, 2, 2, 3]):
-            yield Job(stages, stage_clean(rng, self._sprites, stages), None)
+        for rng, stages in self._stages(count, seed, [1, 2, 2, 3, 4]):
+            is_still = rng.random() < 0.3
+            yield Job(stages, stages[0].rgb if is_still else stage_clean(rng, self._sprites, stages), None)
 
     def _stages(self, count: int, seed: int, references: list[int]) -> Iterator[tuple[Generator, list[Stage]]]:
         for number in range(count):

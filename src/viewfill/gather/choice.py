@@ -15,7 +15,7 @@ from viewfill.imaging.filters import blur, dilate, gradients, resize
 
 _NODES = 1200
 _AREA = 40e3
-_UNUSABLE, _UNVOUCHED, _PREFERRED, _WHOLE = 6, 1, -100, -10  # costs, beside the log of the error to expect
+_UNUSABLE, _UNVOUCHED, _PREFERRED, _WHOLE = 6, 1.5, -100, -10  # costs, beside the log of the error to expect
 
 
 def share_out(window: Window, offers: Sequence[Offer], usable: Sequence[Mask]) -> list[Mask]:
@@ -42,7 +42,7 @@ def share_out(window: Window, offers: Sequence[Offer], usable: Sequence[Mask]) -
 
 def _cost(offer: Offer) -> Array:
     cost = offer.log_error + _UNUSABLE * np.where(offer.usable, 1 - offer.reliability, 1) + _PREFERRED * offer.preferred
-    return (cost + _UNVOUCHED * (~offer.confirmed & (offer.sightings is None))).astype(np.float32)
+    return (cost + _UNVOUCHED * (~offer.vouched & (offer.sightings is None))).astype(np.float32)
 
 
 def _coarseness(window: Window, offer: Offer, size: tuple[int, int]) -> Array:

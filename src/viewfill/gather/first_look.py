@@ -17,7 +17,8 @@ from viewfill.imaging.filters import dilate, erode, resize, touched
 from viewfill.imaging.projection import transform
 from viewfill.imaging.sampling import sample
 
-_BREADTH = 16  # a hole's area over its perimeter, in pixels, at the scale on which the network was trained
+# A hole's area over its perimeter, in working pixels: enough to find an obstruction, and to follow a chair's legs.
+_BREADTHS = 15, 32
 _LEAST_AREA = 30e3
 
 
@@ -54,11 +55,11 @@ class FirstLook:
         return transform(np.linalg.inv(self.reference.view_from_window), positions)
 
 
-def working_size(window: Window) -> tuple[int, int]:
+def working_size(window: Window, is_obstructed: bool = False) -> tuple[int, int]:
     """Small for a broad hole. A wire or a fence needs all the pixels that the window has."""
     hole = window.hole
     breadth = int(hole.sum()) / max(int((hole & ~erode(hole, 1)).sum()), 1)
-    return fitted(window.size, max(hole.size * (_BREADTH / max(breadth, 1)) ** 2, _LEAST_AREA))
+    return fitted(window.size, max(hole.size * (_BREADTHS[is_obstructed] / max(breadth, 1)) ** 2, _LEAST_AREA))
 
 
 def with_hole(window: Window, size: tuple[int, int]) -> tuple[WindowedView, Mask]:

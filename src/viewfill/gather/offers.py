@@ -10,28 +10,44 @@ from viewfill.align.hole_groups import HoleGroup
 from viewfill.gather.reliability import Offer, assess
 from viewfill.gather.sources import ReferenceFit, Sources
 from viewfill.gather.strangers import sightings
+from viewfill.gather.tracking import Tracking
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.filters import dilate, erode
 from viewfill.recognition import Models
 
 _COVERED = 0.97  # the share of the hole beyond which no more views are aligned
+_SUSPECT = -2  # the network's log odds
+_RECURRING = 0.045, 0.015  # of the hole, to be worth tracking: if the network suspects nothing, and if it does
 _ROOM = 4  # the least radius, in working pixels, of a place where someone could hide
 
 
 def gather_offers(
-    scene: Scene, group: HoleGroup, models: Models | None, depth: Array | None = None, is_wary: bool = False
+    scene: Scene,
+    group: HoleGroup,
+    models: Models | None,
+    depth: Array | None = None,
+    is_wary: bool = False,
+    is_passing: bool = False,
 ) -> tuple[list[Offer], list[ReferenceFit]]:
-    """What each aligned frame offers, the best first, and how each reference fared."""
+    """What each aligned frame offers, the best first, and how each reference fared.
+
+    What `is_passing` is known not to stand in the references, and is not tracked.
+    """
     sources, wishes = Sources(scene, group, depth), [reference.prefer for reference in scene.references]
     offers: list[Offer] = []
+    tracking = Tracking(models, group.wide) if models and not is_passing else None
     for batch in filter(None, sources):
         offers += assess(group.close, batch, offers, wishes, is_wary)
         hole = offers[0].hole
         offers.sort(key=lambda offer: np.where(offer.usable, offer.log_error, 6)[hole].sum())
         left = hole
-        for rank, offer in enumerate(offers):
-            if models and offer.sightings is None and (searched := _in_question(offer, left)).any():
-                offers[rank] = replace(offer, sightings=sightings(models, group, offer, searched))
+        for rank in range(len(offers)):
+            # Recognition is the dearest step, so it looks only where pixels are needed that nothing vouches for.
+            if models:
+                vouched = np.any([offer.vouched for offer in offers], 0)
+                offers[rank] = _examined(models, group, offers[rank], left & ~vouched)
+            if tracking:
+                offers[rank] = _tracked(tracking, offers[rank], left)
             left = left & ~offers[rank].usable
         if left.sum() <= (1 - _COVERED) * hole.sum():
             break
@@ -42,11 +58,24 @@ def gather_offers(
     return offers, fits
 
 
-def _in_question(offer: Offer, needed: Mask) -> Mask:
-    """The detector is the dearest step, so it looks only where pixels are needed that nothing vouches for."""
-    suspect = needed & offer.image.valid & ~offer.unchanged & ~offer.preferred
-    suspect &= ~offer.confirmed | dilate(offer.obstructed, _ROOM)
-    return dilate(erode(suspect, _ROOM), _ROOM)
+def _examined(models: Models, group: HoleGroup, offer: Offer, needed: Mask) -> Offer:
+    searched = _roomy(needed & offer.image.valid & ~offer.unchanged & ~offer.preferred)
+    if offer.sightings is None and searched.any():
+        return replace(offer, sightings=sightings(models, group, offer, searched))
+    return offer
+
+
+def _tracked(tracking: Tracking, offer: Offer, needed: Mask) -> Offer:
+    copied = _roomy(needed & offer.usable & ~np.any([offer.preferred, *offer.companions], 0))
+    if offer.tracked is None and copied.any():
+        is_suspect = np.percentile(offer.evidence["comparison"][copied], 95) > _SUSPECT
+        if tracking.recurrence(offer, copied) > _RECURRING[bool(is_suspect)]:
+            return replace(offer, tracked=tracking.sighting(offer))
+    return offer
+
+
+def _roomy(mask: Mask) -> Mask:
+    return dilate(erode(mask, _ROOM), _ROOM)
 
 
 def _rejection(offer: Offer) -> str | None:

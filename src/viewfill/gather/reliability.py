@@ -10,9 +10,10 @@ import numpy as np
 from viewfill.align.hole_groups import Window
 from viewfill.align.photometry import shaded_like
 from viewfill.align.view import WindowedView
-from viewfill.gather.comparison import difference, infer, reference_planes
+from viewfill.gather.comparison import colour_bins, difference, infer, palette, reference_planes
 from viewfill.gather.first_look import with_hole, working_size
 from viewfill.gather.logistic import probability, sigmoid
+from viewfill.gather.parts import attached
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.filters import dilate, erode, resize
@@ -20,7 +21,10 @@ from viewfill.imaging.sampling import sample
 from viewfill.runtime.threads import each
 
 _OPINION = -4, 4  # the network's log odds mean little beyond these
-_STRANGE = 0.3  # to paste a stranger in is worse than to synthesise a statue
+_BESIDE = 4  # working pixels
+_SPECK = 40  # working pixels
+_TELLING = 20  # how many times commoner a colour must be in an obstruction than round it
+_SLIGHT = 0.003  # of the window
 _ALIKE, _FAINT = 16, 7  # levels
 _LEAST_RELIABILITY, _LEAST_WHEN_WARY = 0.65, 0.9
 
@@ -29,14 +33,18 @@ _LEAST_RELIABILITY, _LEAST_WHEN_WARY = 0.65, 0.9
 class Sighting:
     """Someone or something recognised in a reference."""
 
-    label: str
+    label: str | None  # the detector's; None for what the tracker takes for the masked thing
     outline: Mask  # on the offer's window, with a margin
     evidence: dict[str, float]
 
     @property
-    def is_stranger(self) -> bool:
+    def model(self) -> str:
+        return "stranger" if self.label else "masked_thing"
+
+    @property
+    def is_in_the_way(self) -> bool:
         """Rather than scenery, or someone who stays in the photo."""
-        return bool(probability("stranger", self.evidence) > _STRANGE)
+        return bool(probability(self.model, self.evidence) > 0.5)
 
 
 @dataclass(frozen=True)
@@ -54,21 +62,24 @@ class Offer:
     preferred: Mask  # by the user, whatever stands there
     is_wary: bool
     sightings: Sequence[Sighting] | None = None  # once the detector has looked
+    tracked: Sighting | None = None
 
     @property
     def strangers(self) -> list[Sighting]:
-        return [each for each in self.sightings or () if each.is_stranger]
+        return [each for each in self.sightings or () if each.is_in_the_way]
 
     @cached_property
     def companions(self) -> list[Mask]:
         """Round each person who stays in the photo and reaches into its hole: a head to swap, a hidden arm."""
-        people = [each.outline for each in self.sightings or () if each.label == "person" and not each.is_stranger]
+        people = [each.outline for each in self.sightings or () if each.label == "person" and not each.is_in_the_way]
         return [dilate(outline, 0.12 * np.sqrt(np.count_nonzero(outline & self.hole))) for outline in people]
 
     @cached_property
     def reliability(self) -> Array:
         """The fitted probability, except on what is recognised, which is taken whole or left whole."""
         reliability = probability("reliability", self.evidence)
+        if self.tracked and self.tracked.is_in_the_way:
+            reliability[self.tracked.outline] = 0
         # A companion looks like the masked thing, and is just what is wanted.
         for companion in self.companions:
             reliability[companion] = 1
@@ -81,11 +92,29 @@ class Offer:
     @cached_property
     def obstructed(self) -> Mask:
         least = _LEAST_WHEN_WARY if self.is_wary else _LEAST_RELIABILITY
-        return dilate(self.reliability < least, 2) & self.image.valid & ~self.preferred
+        found = (self.reliability < least) & self.image.valid
+        found = dilate(found | self._ends_of(found), 2)
+        # A sliver between an obstruction and the edge of what is seen is more of the obstruction.
+        slivers = erode(dilate(found | ~self.image.valid, 2), 2) & dilate(found, _BESIDE)
+        return (found | slivers) & ~self.preferred
 
     @property
     def usable(self) -> Mask:
         return self.image.valid & ~self.obstructed
+
+    @cached_property
+    def vouched(self) -> Mask:
+        """Usable, confirmed, and not beside an obstruction, of which it might be a part."""
+        return self.usable & self.confirmed & ~dilate(self.obstructed, _BESIDE)
+
+    def _ends_of(self, found: Mask) -> Mask:
+        """The network is sure of an obstruction's middle and can lose its ends, which hang on to it in its colours."""
+        sure = (self.evidence["comparison"] > 2) & found
+        if np.count_nonzero(sure) < _SPECK:
+            return sure
+        bins, clear = colour_bins(self.image.rgb), self.image.valid & ~self.hole & ~dilate(found, 2)
+        is_telling = palette(bins[erode(sure, 1)]) > _TELLING * (palette(bins[clear]) + 2e-4)
+        return attached(is_telling.take(bins) & self.image.valid & (self.reliability < 1), found)
 
     def copyable(self, window: Window) -> Source:
         """The source, with a warp that is valid only where it is reliable."""
@@ -97,7 +126,8 @@ def assess(
     window: Window, sources: Sequence[Source], earlier: Sequence[Offer], wishes: Sequence[Mask | None], is_wary: bool
 ) -> list[Offer]:
     """Compare each source with the photo and with the other witnesses. `wishes` are each reference's `prefer`."""
-    size = working_size(window)
+    is_obstructed = any(source.first_look and source.first_look.obstruction.mean() > _SLIGHT for source in sources)
+    size = earlier[0].image.size if earlier else working_size(window, is_obstructed)
     photo, hole = with_hole(window, size)
     images = each(lambda source: shaded_like(source.warp.visible.resized(size), photo.without(hole)), sources)
     known = [*zip(sources, images, strict=True), *((offer.source, offer.image) for offer in earlier)]

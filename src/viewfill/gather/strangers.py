@@ -17,10 +17,14 @@ from viewfill.imaging.filters import dilate, erode, resize
 from viewfill.imaging.projection import transform
 from viewfill.imaging.sampling import sample
 from viewfill.recognition import Detection, Models, Selector, Thing
+from viewfill.recognition.selector import MOVERS
 
 _CONTEXT = 0.25  # of the searched box's long side
 _BREADTH = 22  # the radius in pixels at which the detector sees the broadest part of what is searched
-_AREAS = 224**2, 640 * 480  # the least and the most that it sees
+# On a small input the detector still tells whether anyone is there, but its boxes are off by half a body.
+_GLANCE_AREA, _CLOSE_AREA, _MOST_AREA = 208**2, 448**2, 640 * 480
+_GLANCE_FLOOR = 0.5
+_VOUCHED = 0.85
 
 
 def sightings(models: Models, group: HoleGroup, offer: Offer, searched: Mask) -> list[Sighting]:
@@ -34,8 +38,11 @@ def sightings(models: Models, group: HoleGroup, offer: Offer, searched: Mask) ->
     box = box.grown(_CONTEXT * max(box.size) + 4) & Box.around(look.reference.image.valid)
     if min(box.size) < 4:
         return []
-    crop = _Crop(models, group, look, box, float(np.clip(box.area * zoom**2, *_AREAS)))
+    glance, area = (float(np.clip(box.area * zoom**2, least, _MOST_AREA)) for least in (_GLANCE_AREA, _CLOSE_AREA))
+    crop = _Crop(models, group, look, box, area)
     behind = crop.cut(look.hole)
+    if area > 1.5 * glance and not crop.has_anyone(behind, glance):
+        return []
     if not any(each.kind != "other" and behind[each.box.slices].any() for each in crop.selector.detections()):
         return []
     seen = []
@@ -43,9 +50,9 @@ def sightings(models: Models, group: HoleGroup, offer: Offer, searched: Mask) ->
         outline = thing.seen_in(Box.of_size(size_of(behind)))
         margin = dilate(outline, 0.015 * np.sqrt(thing.area) + 1)
         on_offer = sample(np.pad(margin, 1), transform(crop.from_look, places) + 1)
-        if (outline & behind).any() and on_offer.any():
-            evidence = crop.evidence(thing, outline) | {"confirmed": share(offer.confirmed, erode(on_offer, 3)) ** 4}
-            seen.append(Sighting(thing.label or "thing", on_offer, evidence))
+        # A statue or a poster is where independent views agree that it is.
+        if (outline & behind).any() and on_offer.any() and share(offer.vouched, erode(on_offer, 3)) < _VOUCHED:
+            seen.append(Sighting(thing.label, on_offer, crop.evidence(thing, outline)))
     return seen
 
 
@@ -56,7 +63,13 @@ class _Crop:
         self._models, self._group, self._look, self._box, self._area = models, group, look, box, area
         self._size = scaled(box.size, np.sqrt(area / box.area))
         self.from_look = box.resized_from_frame(self._size)
-        self.selector = Selector(self._read(look.reference.view, look.reference.view_from_window), models, area)
+        self._rgb = self._read(look.reference.view, look.reference.view_from_window)
+        self.selector = Selector(self._rgb, models, area)
+
+    def has_anyone(self, place: Mask, area: float) -> bool:
+        frame, found = Box.of_size(self._size), self._models.detect(self._rgb, area, _GLANCE_FLOOR)
+        boxes = [each.box.grown(0.15 * max(each.box.size)) & frame for each in found if each.kind in MOVERS]
+        return any(place[box.slices].any() for box in boxes)
 
     def cut(self, array: Array) -> Array:
         return resize(array[self._box.slices], self._size)
@@ -71,11 +84,11 @@ class _Crop:
         alike = share(excess(ours, theirs, round(0.08 * np.sqrt(outline.sum())) + 1) < 10, outside)
         twins = self._in_photo if shown == 1 and alike > 0.6 else []
         overlaps = [_overlap(twin.box, thing.box) for twin in twins if twin.kind == thing.kind]
+        is_person = thing.kind == "person"
         return {
-            "is a person": float(thing.kind == "person"),
-            "score": thing.score,
-            "first look": share(sigmoid(self.cut(look.log_odds)), outline),
-            "seen outside": shown,
+            "is a person": float(is_person),
+            # The network takes a head that is to be swapped for the masked thing, so it has no say on people.
+            "first look": 0 if is_person else share(sigmoid(self.cut(look.log_odds)), outline),
             "same outside": shown * same**2,
             "in the photo too": max(overlaps, default=0),
         }
@@ -83,7 +96,7 @@ class _Crop:
     @cached_property
     def _in_photo(self) -> list[Detection]:
         photo_from_look = self._group.wide.box.frame_from_resized(size_of(self._look.hole))
-        return self._models.detect(self._read(self._group.view, photo_from_look), self._area)
+        return self._models.detect(self._read(self._group.view, photo_from_look), self._area / 2)
 
     def _read(self, view: View, view_from_look: Array) -> Array:
         return view.look_through(view_from_look @ np.linalg.inv(self.from_look), self._size).rgb

@@ -52,7 +52,7 @@ class Risks:
         for offer, region in zip(offers, regions, strict=True):
             theirs = np.stack([offer.foreign, np.exp(offer.log_error) / 40, 1 - offer.reliability])
             np.copyto(planes[:3], theirs, where=resize(region, size))
-        planes[3] = np.mean([offer.obstructed for offer in offers], 0)
+        planes[3] = np.mean([offer.obstructed & offer.image.valid for offer in offers], 0)
         # What the photo alone shows just outside the hole is the rest of the thing.
         odd = [(excess(photo.rgb, offer.image.rgb, 2) > 20) | ~offer.usable for offer in offers]
         left = np.all(odd, 0) & np.any([offer.usable for offer in offers], 0) & ~hole

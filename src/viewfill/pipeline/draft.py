@@ -61,9 +61,10 @@ class Draft:
         self._aligned += [(window, source) for source in sources]
         self._risks += [Risks.of(window, offers, regions)] if offers else []
         for offer, source in zip(offers, sources, strict=True):
-            if hidden := round((source.warp.blocked & window.hole).mean() * window.box.area):
-                labels = tuple(each.label for each in offer.strangers)
-                self._avoided.append(Avoided(source.index, labels, hidden, offer.image.rgb, offer.obstructed))
+            hidden = offer.obstructed & offer.image.valid
+            if pixels := round((hidden & offer.hole).mean() * window.box.area):
+                labels = tuple(each.label for each in offer.strangers if each.label)
+                self._avoided.append(Avoided(source.index, labels, pixels, offer.image.rgb, hidden))
 
     def _paste(self, group: HoleGroup, source: Source, region: Mask) -> None:
         """Fill the group's part of the hole that lies under `region`, on its close window."""

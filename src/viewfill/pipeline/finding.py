@@ -20,6 +20,7 @@ from viewfill.pipeline.recogniser import Recogniser
 from viewfill.runtime.threads import serial_blas, together
 from viewfill.transients.comparison import Comparison
 from viewfill.transients.passers_by import Candidate, candidates, hole_for
+from viewfill.transients.shadows import shadows_of
 
 _KEPT_SHARE = 0.4  # of a thing, that a mask must cover to mean all of it
 
@@ -84,7 +85,7 @@ def shadow_of(scene: Scene, hole: Mask, options: Options) -> Mask:
     group = HoleGroup.whole(scene.view, hole, WHOLE_PICTURE[options.effort])
     if not (sources := _aligned(scene, group, options)):
         return np.zeros_like(hole)
-    return resize(dilate(Comparison(group.close, sources).shadows_of(group.close.hole), 2), scene.photo.size)
+    return resize(dilate(shadows_of(Comparison(group.close, sources), group.close.hole), 2), scene.photo.size)
 
 
 def _aligned(scene: Scene, group: HoleGroup, options: Options) -> list[Source]:

@@ -16,9 +16,18 @@ from viewfill.runtime.threads import serial_blas
 
 @serial_blas()
 def fill(
-    scene: Scene, hole: Mask, avoid: Mask | None, options: Options, models: Models | None = None, opaque: bool = False
+    scene: Scene,
+    hole: Mask,
+    avoid: Mask | None,
+    options: Options,
+    models: Models | None = None,
+    opaque: bool = False,
+    is_passing: bool = False,
 ) -> Outcome:
-    """Fill `hole`. Synthesis never copies from `avoid`. With `opaque`, the fill's alpha is full."""
+    """Fill `hole`. Synthesis never copies from `avoid`. With `opaque`, the fill's alpha is full.
+
+    With `is_passing`, the hole holds only what the references have shown to be passing.
+    """
     draft = Draft(scene.photo, hole, len(scene.references), options)
 
     if options.method == "3dfill":
@@ -31,7 +40,7 @@ def fill(
         groups = hole_groups(scene.view, hole, BUDGETS[options.effort])
         for done, group in enumerate(groups):
             with draft.step("aligning", done / len(groups)):
-                offers, fits = gather_offers(scene, group, models, depth, options.crowded)
+                offers, fits = gather_offers(scene, group, models, depth, options.crowded, is_passing)
             with draft.step("blending", done / len(groups)):
                 draft.copy(group, offers, fits)
 

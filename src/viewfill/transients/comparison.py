@@ -1,19 +1,21 @@
 """A whole photo compared with its aligned references: the evidence from which passers-by are found."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations
 
 import cv2
 import numpy as np
 
 from viewfill.align.hole_groups import Window
-from viewfill.align.photometry import shaded_like
-from viewfill.gather.comparison import colour_bins, excess, infer, palette, photo_planes
+from viewfill.align.photometry import agreement, shaded_like
+from viewfill.gather.comparison import colour_bins, difference, excess, infer, palette, photo_planes
 from viewfill.gather.first_look import with_hole
 from viewfill.gather.logistic import share, sigmoid
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted
-from viewfill.imaging.filters import blur, dilate, erode, median, resize
+from viewfill.imaging.filters import blur, dilate, distance_to, erode, median, resize
 from viewfill.recognition import Thing
 from viewfill.runtime.threads import each
 
@@ -32,23 +34,50 @@ class Comparison:
         self._changes = [cv2.blur(excess(self.photo.rgb, image.rgb), (3, 3)) for image in self.images]
         noise = median(np.min(self._changes, 0)[::4, ::4].ravel())
         self._unlike = min(4 + self.photo.rgb[::4, ::4].mean() / 10, 12) + 3 * noise
+        self._doubt = np.min([source.warp.doubt for source in sources], 0)
+        self._misfit = 1 - float(np.mean(sorted(agreement(self.photo, image) for image in self.images)[-2:]))
+
+    @cached_property
+    def darker(self) -> Mask:
+        """Where the photo is darker than every reference that sees it."""
+        lacks = [np.where(image.valid, blur(image.grey - self.photo.grey, 2), np.inf) for image in self.images]
+        return (np.min(lacks, 0) > 2 + 0.03 * self.photo.grey) & self.seen
+
+    @cached_property
+    def changed(self) -> Mask:
+        """Where the photo differs from every reference that sees it."""
+        differs = [
+            (change > self._unlike) | ~image.valid for change, image in zip(self._changes, self.images, strict=True)
+        ]
+        return np.all(differs, 0) & self.seen
+
+    @cached_property
+    def _rarity(self) -> Array:
+        """Minus the log of each colour's share of the references."""
+        bins = np.concatenate([colour_bins(image.rgb[::3, ::3])[image.valid[::3, ::3]] for image in self.images])
+        return -np.log(palette(bins) + 1e-4)
 
     def evidence(self, thing: Thing) -> dict[str, float]:
         """What tells a passer-by from parallax, leaves, water, and someone who only shifts their weight."""
         side = np.sqrt(thing.area)
-        box = thing.box.grown(0.4 * side + 6) & Box.of_size(self.photo.size)
+        box = thing.box.grown(0.6 * side + 8) & Box.of_size(self.photo.size)
         at, part = box.slices, thing.seen_in(box)
-        near, ours = dilate(part, 0.3 * side + 2), self.photo.rgb[at]
-        ring, colours = near & ~dilate(part, 0.1 * side + 2), palette(colour_bins(ours)[part])
-        accounts = []
+        distance, ours = distance_to(part), self.photo.rgb[at]
+        near, rim = distance < 0.6 * side + 8, dilate(part, 1) & ~erode(part, 2)
+        ring, colours = (distance > 0.1 * side + 2) & (distance < 0.3 * side + 6), palette(colour_bins(ours)[part])
+        accounts, views = [], []
         for image, change in zip(self.images, self._changes, strict=True):
             valid, theirs, changed = image.valid[at], image.rgb[at], change[at] > self._unlike
             if share(valid, part) > 0.2:
                 loosely = excess(ours, theirs, round(0.12 * side) + 1) > self._unlike / 2
-                lacking = 1 - np.minimum(colours, 3 * palette(colour_bins(theirs)[near & valid])).sum()
-                within = part & valid
-                accounts.append((share(changed, within), share(loosely, within), lacking, share(changed, ring & valid)))
-        changed, gone, lacking, astir = np.transpose(accounts or [(0, 0, 0, 0)])
+                around = palette(colour_bins(theirs)[near & valid]) * np.count_nonzero(near & valid) / thing.area
+                lacking, within = 1 - np.minimum(colours, 2 * around).sum(), part & valid
+                edges = [share(_edges(rgb), rim & valid) + 4 for rgb in (ours, theirs)]
+                astir = share(changed, ring & valid)
+                accounts.append((share(changed, within), share(loosely, within), lacking, astir, edges[0] / edges[1]))
+                views.append((theirs, valid))
+        changed, gone, lacking, astir, outline = np.transpose(accounts or [(0, 0, 0, 0, 1)])
+        agreeing = [(difference(a, b) < self._unlike) & sees & too for (a, sees), (b, too) in combinations(views, 2)]
         return {
             "fine": share(self.fine[at], part),
             "coarse": share(self.coarse[at], part),
@@ -56,17 +85,15 @@ class Comparison:
             "changed in all": changed.min(),
             "gone in some": np.sqrt(gone.max()),
             "colours lacking": lacking.max(),
+            "colours rare": float(colours @ self._rarity) - 5,
+            "outline": np.log(outline).mean(),
+            "references agree": share(np.any([~part, *agreeing], 0), part) * changed.max(),
             "astir all round": astir.min(),
             "unseen": 1 - share(self.seen[at], part),
+            "depth doubt": np.log1p(share(self._doubt[at], near)),
+            "poorly aligned": self._misfit,
             "size": np.log(min(side, 40) / 40),
         }
-
-    def shadows_of(self, things: Mask) -> Mask:
-        """The shadows and reflections that hang on to `things`."""
-        lacks = [np.where(image.valid, blur(image.grey - self.photo.grey, 2), np.inf) for image in self.images]
-        darker = (np.min(lacks, 0) > 2 + 0.03 * self.photo.grey) & self.seen
-        shade = ((self.shadow > 0.3) | (self.passing > 0.5)) & darker
-        return attached(dilate(erode(shade, 1), 4), dilate(things, 4)) & ~things
 
     def _inferred(self, area: float) -> list[Array]:
         size = fitted(self.photo.size, area)
@@ -75,7 +102,6 @@ class Comparison:
         return [sigmoid(resize(log_odds, self.photo.size)) for log_odds in maps]
 
 
-def attached(region: Mask, seeds: Mask) -> Mask:
-    """The connected parts of `region` that hold some of `seeds`."""
-    count, parts = cv2.connectedComponents(region.view(np.uint8))
-    return (np.bincount(parts[seeds & region], minlength=count) > 0)[parts]
+def _edges(rgb: Array) -> Array:
+    """Capped, so that the whole of an outline counts and not its few strongest stretches."""
+    return np.minimum(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2), 80)

@@ -5,9 +5,10 @@ import numpy as np
 
 from viewfill.align.depth_map import DepthMap
 from viewfill.align.hole_groups import Window
+from viewfill.align.photometry import local_contrast
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, scaled, size_of
-from viewfill.imaging.filters import blur, erode, local_mean, resize
+from viewfill.imaging.filters import blur, erode, resize
 from viewfill.imaging.projection import displace, parallax_between
 from viewfill.recognition import Thing
 
@@ -96,10 +97,7 @@ def _shift(x: float, y: float) -> Array:
 
 
 def _pattern(rgb: Array, valid: Mask, sigma: float) -> Array:
-    """Local contrast in grey, of about unit strength, and zero outside `valid`."""
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    detail = grey - local_mean(grey, valid, sigma)
-    return detail / np.sqrt(local_mean(detail**2, valid, 1.5 * sigma) + 9) * valid
+    return local_contrast(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32), valid, sigma, 3)
 
 
 def _band(rgb: Array, valid: Mask, sigma: float) -> Array:

@@ -1,22 +1,22 @@
 """With no mask: the things in the photo, and which of them the other views show to be passing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from viewfill.align.hole_groups import Window
 from viewfill.gather.logistic import probability, share
+from viewfill.gather.parts import attached, patches_of
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Mask
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import dilate, erode
 from viewfill.recognition import Thing
-from viewfill.transients.comparison import Comparison, attached
+from viewfill.transients.comparison import Comparison
 from viewfill.transients.lookalike import stands_still
+from viewfill.transients.shadows import shadows_of
 
-_SPECK = 25  # pixels
 _CLEAR = 0.8  # the probability at which something unrecognised goes
 _MARGIN, _UNSEEN_MARGIN = 3, 6  # where no reference reaches, nothing checks the outline
 
@@ -49,11 +49,14 @@ def candidates(
     alive = [each.thing for each in found if not each.is_passing and each.thing.kind != "vehicle"]
     known = dilate(mask_of([*alive, *(each.thing for each in found if each.is_passing)], window.size), 2)
     staying = dilate(mask_of(alive, window.size), 6)
-    for thing in _patches((comparison.passing > 0.5) & ~known):
+    patches = list(patches_of((comparison.passing > 0.5) & dilate(comparison.seen, 4) & ~known))
+    clearest = max([_clarity(comparison, thing) for thing in patches], default=0)
+    for thing in patches:
         evidence_of_patch = comparison.evidence(thing) | {
             "stands still": float(np.mean([stands_still(window, thing, source.depth_map) for source in sources])),
             "beside one who stays": np.sqrt(share(staying[thing.box.slices], thing.mask)),
             "at the frame": _is_cut(thing, window.size),
+            "clearest in the photo": clearest,
             "one reference": float(len(sources) == 1),
         }
         found.append(Candidate(thing, evidence_of_patch))
@@ -66,11 +69,14 @@ def hole_for(comparison: Comparison, passing: Sequence[Thing], staying: Sequence
     things, protected = mask_of(passing, size), mask_of(staying, size)
     if not things.any():
         return things
-    near = np.zeros_like(things)
+    near, reach = np.zeros((2, *things.shape), bool)
     for thing in passing:
-        near[(thing.box.grown(0.5 * max(thing.box.size)) & Box.of_size(size)).slices] = True
-    whole = things | attached((comparison.passing > 0.4) & near & ~protected, dilate(things, 2))
-    whole |= comparison.shadows_of(whole)
+        box = thing.box.grown(0.5 * max(thing.box.size)) & Box.of_size(size)
+        near[box.slices] = True
+        reach[box.slices] |= dilate(thing.seen_in(box), 0.15 * np.sqrt(thing.area))
+    missed = (comparison.passing > 0.4) & near | comparison.changed & reach
+    whole = things | attached(missed & ~protected, dilate(things, 2))
+    whole |= shadows_of(comparison, whole)
     # Narrow bays are mostly places where the thing happens to look like what is behind it.
     whole = dilate(erode(dilate(whole, 4), 4), _MARGIN) | dilate(whole & ~comparison.seen, _UNSEEN_MARGIN)
     return whole & ~(protected & ~dilate(things, 1))
@@ -88,14 +94,11 @@ def _nature(thing: Thing, unseen: float, busy: float) -> dict[str, float]:
     return {"is a person": is_person, "unseen in a busy place": unseen * busy * is_person}
 
 
+def _clarity(comparison: Comparison, thing: Thing) -> float:
+    """Where one thing surely passes, others are the likelier to."""
+    both = np.minimum(comparison.fine[thing.box.slices], comparison.coarse[thing.box.slices])
+    return share(both, thing.mask) ** 3
+
+
 def _is_cut(thing: Thing, size: tuple[int, int]) -> float:
     return float(thing.box.grown(2) & Box.of_size(size) != thing.box.grown(2))
-
-
-def _patches(mask: Mask) -> Iterator[Thing]:
-    """A thing often shows in pieces, so those that nearly touch are one."""
-    _, labels, parts, _ = cv2.connectedComponentsWithStats(dilate(mask, 2).view(np.uint8))
-    for label, (x, y, width, height, _) in enumerate(parts.tolist()[1:], 1):
-        box = Box(x, y, x + width, y + height)
-        if (thing := Thing(box, (labels[box.slices] == label) & mask[box.slices])).area >= _SPECK:
-            yield thing
