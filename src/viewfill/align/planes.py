@@ -15,12 +15,11 @@ from viewfill.imaging.filters import cauchy, distance_to
 from viewfill.imaging.projection import homogeneous
 
 _AREA = 7e3  # pixels on which planes are compared
-_CLEARLY = 1.5  # times as much must line up
 _MOST_STRETCH = 3
 
 
 def on_better_plane(pair: CameraPair, trials: int) -> CameraPair | None:
-    """The pair on the plane through three matches that lines up most round the hole, if that is clearly better."""
+    """The pair on the plane through three matches that lines up most round the hole, if that is better."""
     small = pair.resized(fitted(pair.target.image.size, _AREA))
     target, reference = small.target.image, small.reference.image
     ours, theirs = (local_contrast(image.grey, image.valid, 3) for image in (target, reference))
@@ -31,7 +30,7 @@ def on_better_plane(pair: CameraPair, trials: int) -> CameraPair | None:
         return float((np.maximum(alike, 0) ** 2 * nearness).sum())
 
     best = max(_homographies(small, trials), key=lined_up, default=np.eye(3))
-    if lined_up(best) <= _CLEARLY * lined_up(np.eye(3)):
+    if lined_up(best) <= lined_up(np.eye(3)):
         return None
     size = pair.target.image.size
     window_from_small = Box.of_size(size).frame_from_resized(target.size)
