@@ -120,6 +120,8 @@ def test_a_bad_list_is_refused(read, name, text, cause):
         ("click", "1,2; 3,4", ((1, 2), (3, 4))),
         ("click", "[1, 2]", ((1, 2),)),
         ("kind", "person|vehicle", ("person", "vehicle")),
+        ("kind", "Person", ("person",)),
+        ("grow", "1.2E+01", 12),
         ("keep", "12,8", (12, 8)),
         ("keep", "[[1, 2], [3, 4]]", ((1, 2), (3, 4))),
     ],

@@ -27,6 +27,8 @@ _OPTION_COLUMNS = {option.name for option in fields(Options)}.union(*ARGUMENTS.v
 _COLUMNS = {"photo", "mask", "references", "output", "command", "options"} | _OPTION_COLUMNS
 _REPEATABLE = "box", "click", "kind", "mask_color", "keep"
 _REFERENCE_COLUMN = re.compile(r"references?_?\d*")
+_NUMBER = r"\d+[.,]\d\d?|\d([.,]\d+)?E[+-]\d\d"  # three digits alone could follow a thousands mark
+_WORDS = "kind", "effort", "method", "hole"  # spreadsheets give them a capital
 _MISSPELT = 0.75  # an unknown column this like a known one is a slip, not the user's own notes
 _MOST_FAULTS = 10
 
@@ -92,6 +94,7 @@ def _job(cells: dict[str, Any], folder: Path, defaults: Mapping[str, Any], besid
     photo = _path(cells["photo"])
     command = str(cells["command"]).strip().lower()
     options = _options(cells.get("options", {})) | {name: cells[name] for name in cells.keys() & _OPTION_COLUMNS}
+    options |= {name: word.lower() for name in _WORDS if isinstance(word := options.get(name), str)}
     options = {name: _listed(value) if name in _REPEATABLE else _value(value) for name, value in options.items()}
     return Job(
         photo=folder / photo,
@@ -150,8 +153,8 @@ def _options(cell: Any) -> dict[str, Any]:
 
 
 def _value(cell: Any) -> Any:
-    """A cell's text may be JSON, or a number as spreadsheets save it: "4.0" for 4, or "7,5"."""
-    if isinstance(cell, str) and re.fullmatch(r"\d+[.,]\d\d?", cell):  # three digits could follow a thousands mark
+    """A cell's text may be JSON, or a number as spreadsheets save it: "4.0" or "4E+00" for 4, or "7,5"."""
+    if isinstance(cell, str) and re.fullmatch(_NUMBER, cell):
         return float(cell.replace(",", "."))
     return _from_json(cell)
 
