@@ -1,8 +1,8 @@
 """How `viewfill batch` scales: with workers, with and without recognition, and with the number of jobs.
 
-    python benchmarks/batch.py [speed] [memory] [--pairs 100] [--side 1024] [--jobs 1000 10000]
+    python benchmarks/batch.py [speed] [memory] [--pairs 100] [--side 1024] [--workers 1 2] [--jobs 1000 10000]
 
-Run it on an idle Linux machine with at least two cores.
+It needs Linux. A core-hour is one of CPU time; the speed-up needs two idle cores.
 """
 
 import argparse
@@ -50,7 +50,7 @@ def measure(folder: Path, output: str, *arguments: str) -> Measurement:
     return Measurement(seconds, cpu_seconds, *map(float, printed.split()))
 
 
-def speed(folder: Path, pairs: int, side: int) -> None:
+def speed(folder: Path, pairs: int, side: int, counts: list[int]) -> None:
     inputs = "--masks", "masks", "--references", "references"
     write_pairs(folder / "warm-up", 1, side)
     measure(folder / "warm-up", "out", *inputs)  # on a first run, compiles the inner loops and fetches the models
@@ -59,16 +59,17 @@ def speed(folder: Path, pairs: int, side: int) -> None:
     print("recognition  workers  seconds  pictures a core-hour  cores busy  median job, s  a worker's peak, MiB")
     for label, switch in ("on", "--recognise"), ("off", "--no-recognise"):
         runs = {}
-        for workers in 1, 2:
+        for workers in counts:
             output = f"out-{label}-{workers}"
             run = runs[workers] = measure(folder, output, *inputs, switch, "--workers", str(workers))
             lines = (folder / output / "report.jsonl").read_text().splitlines()
             median = np.median([json.loads(line)["seconds"] for line in lines])
             print(
-                f"{label:>11}  {workers:7}  {run.seconds:7.1f}  {3600 * pairs / (workers * run.seconds):20.0f}  "
+                f"{label:>11}  {workers:7}  {run.seconds:7.1f}  {3600 * pairs / run.cpu_seconds:20.0f}  "
                 f"{run.cpu_seconds / run.seconds:10.2f}  {median:13.2f}  {run.worker_megabytes:20.0f}"
             )
-        print(f"Speed-up: {runs[1].seconds / runs[2].seconds:.2f} (target: at least {SPEED_UP_TARGET})")
+        if {1, 2} <= runs.keys():
+            print(f"Speed-up: {runs[1].seconds / runs[2].seconds:.2f} (target: at least {SPEED_UP_TARGET})")
 
 
 def memory(folder: Path, counts: list[int]) -> None:
@@ -122,6 +123,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="speed|memory", help="by default, both")
     parser.add_argument("--pairs", type=int, default=100, help="how many pairs to time")
     parser.add_argument("--side", type=int, default=1024, help="their width in pixels")
+    parser.add_argument("--workers", type=int, nargs="+", default=[1, 2], help="the numbers of workers to time")
     parser.add_argument("--jobs", type=int, nargs="+", default=[1000, 10000], help="the sizes to weigh")
     arguments = parser.parse_args()
     parts = set(arguments.parts or ["speed", "memory"])
@@ -129,7 +131,7 @@ def main() -> None:
         parser.error("the parts are speed and memory")
     with tempfile.TemporaryDirectory() as scratch:
         if "speed" in parts:
-            speed(Path(scratch, "speed"), arguments.pairs, arguments.side)
+            speed(Path(scratch, "speed"), arguments.pairs, arguments.side, arguments.workers)
         if "memory" in parts:
             memory(Path(scratch, "memory"), arguments.jobs)
 
