@@ -56,7 +56,7 @@ class Recipe:
 
     def for_border(self) -> "Recipe":
         """No far side holds a border's patches to the scene, so the guess must, or they wander off into objects."""
-        return replace(self, guess=1.5, climb=1, overlap=0.35, coherence=0.0007)
+        return replace(self, guess=1.5)
 
     def for_many_parts(self) -> "Recipe":
         """Spots all over a large picture are matched at half size, which halves the time."""
