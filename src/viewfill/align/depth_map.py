@@ -25,7 +25,7 @@ from viewfill.runtime.threads import together
 _SLIGHT = 0.003  # of the window: an obstruction so small sways nothing
 _SMALL = 0.04  # and one so small spoils only the measurements that it touches
 _FEW_MATCHES = 0.05  # so many can be spoilt and leave the cameras as they are
-_DOUBTFUL = 0.6  # an agreement so low is worth another plane
+_DOUBTFUL, _UNEVEN = 0.6, 1  # an agreement so low, on a surface with such a spread, is worth another plane
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def survey(group: HoleGroup, view: View, matches: Matches) -> DepthMap | None:
         return None
     size = fitted(group.wide.size, group.budget.depth_area)
     first = _measured(group, sharp.resized(size), sharp.reference)
-    is_doubtful = group.budget.plane_trials and first.surface and first.likeness < _DOUBTFUL
+    is_doubtful = group.budget.plane_trials and first.spread > _UNEVEN and first.likeness < _DOUBTFUL
     if is_doubtful and (sharp := on_better_plane(sharp, group.budget.plane_trials)):
         second = _measured(group, sharp.resized(size), sharp.reference)
         if second.likeness > first.likeness + 0.03:

@@ -23,8 +23,7 @@ REPEAT = "it shows the same as another reference, from the same spot"
 _MOST_BATCHES = 3
 _PARTNERS = 2  # how many other references each is triangulated against
 _RELATED = 0.25  # the least agreement of a view that shows the same place
-_CONVINCING = 30  # matches
-_MOST_OBSTRUCTED = 0.6  # of the window; with more left out, anything agrees
+_RELATED_IF_MATCHED, _CONVINCING = 0.12, 60  # likewise, of one with so many matches
 
 # Given a reference's index and a first depth map of one of its frames, what of that frame is not scenery: a mask
 # that covers the map's window, at any size.
@@ -123,15 +122,13 @@ def _survey(
     frame = replace(frame, matches=len(matches or ()))
     if matches is None or depth_map is None:
         return replace(frame, rejection=UNRELATED)
-    is_doubted = depth_map.likeness < _RELATED and scene.references[frame.index].points is None
+    likeness = depth_map.likeness
     # Where many matches hold, a fence or a crowd may be all that is unlike.
-    if is_doubted and len(depth_map.pair.matches) < _CONVINCING:
+    least = _RELATED_IF_MATCHED if len(depth_map.pair.matches) >= _CONVINCING else _RELATED
+    if likeness < least and scene.references[frame.index].points is None:
         return replace(frame, rejection=MISALIGNED)
-    obstruction = find_obstructions(frame.index, depth_map)
-    clear = survey_past(group, depth_map, matches, obstruction)
-    if is_doubted and (clear.likeness < _RELATED or obstruction.mean() > _MOST_OBSTRUCTED):
-        return replace(frame, rejection=MISALIGNED)
-    return replace(frame, depth_map=clear, likeness=depth_map.likeness, rejection=None)
+    depth_map = survey_past(group, depth_map, matches, find_obstructions(frame.index, depth_map))
+    return replace(frame, depth_map=depth_map, likeness=likeness, rejection=None)
 
 
 def _partners(surveyed: Sequence[Alignment], frame: Alignment) -> list[DepthMap]:
