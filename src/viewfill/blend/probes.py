@@ -64,7 +64,7 @@ def probe(layer: Layer, photo: Array, shared: Mask, places: Array, zoom: int = 1
         return np.concatenate([resize(part, (SIDE, SIDE)) for part in parts])
 
     unusable = ~erode(~stacked([layer.enlarged(apart, box) for box in boxes]), 3)
-    usable: Mask = ~unusable.reshape(len(boxes), SIDE // BLOCK, BLOCK, -1, BLOCK).any((2, 4))
+    usable = ~np.asarray(unusable.reshape(len(boxes), SIDE // BLOCK, BLOCK, -1, BLOCK).any((2, 4)))
     usable[:, [0, -1]] = False  # filters mix these with the next probe
     ours, theirs = stacked([layer.pixels(box) for box in boxes]), stacked([to_float(photo[b.slices]) for b in boxes])
     return Probes(places, ours, theirs, usable.reshape(len(boxes), -1))
