@@ -66,7 +66,7 @@ def train(
     Args:
         datasets: Folders made by `viewfill dataset`.
         output: The folder for weights, checkpoints and TensorBoard logs. Pass it to --weights afterwards.
-        preset: 'gpu' trains networks like the shipped ones, and 'cpu' smaller ones. 'paper' is as published.
+        preset: 'cpu' trains networks like the shipped ones, and 'gpu' larger ones. 'paper' is as published.
         stage: Train only this stage. Repeatable.
         steps: Steps in each stage, in place of the preset's epochs.
         seconds: Train for so long in all, loading included, in place of the preset's epochs.
