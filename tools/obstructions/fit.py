@@ -37,6 +37,7 @@ class Example(NamedTuple):
     model: str
     evidence: dict[str, float]
     answer: bool
+    weight: float = 1
 
 
 def offers(company: Company, count: int) -> Iterator[Example]:
@@ -86,7 +87,11 @@ def passers(company: Company, count: int) -> Iterator[Example]:
             if not thing.label and (is_passing or share(shaded[at], thing.mask) < 0.2):
                 yield Example("unrecognised_passer", candidate.evidence, is_passing)
             elif thing.label and (is_passing or thing.kind != "person" or share(staged[at], thing.mask) > 0.5):
-                yield Example("recognised_passer", candidate.evidence, is_passing)
+                # Nobody poses where the other shots do not reach.
+                is_passing = is_passing or candidate.evidence["unseen in a busy place"] > 0.5
+                # To remove the subject is far worse than to leave a passer-by.
+                weight = 4 if thing.kind == "person" and not is_passing else 1
+                yield Example("recognised_passer", candidate.evidence, is_passing, weight)
 
 
 def regions(company: Company, count: int) -> Iterator[Example]:
@@ -127,7 +132,7 @@ def fitted(model: str, examples: list[Example]) -> dict[str, float]:
     answers = np.array([example.answer for example in examples])
 
     def fit(columns: Array) -> tuple[LogisticRegression, Array]:
-        regression = LogisticRegression(C=3, max_iter=1000).fit(columns, answers)
+        regression = LogisticRegression(C=3, max_iter=1000).fit(columns, answers, [each.weight for each in examples])
         return regression, regression.predict_proba(columns)[:, 1]
 
     regression, chances = fit(evidence)

@@ -14,8 +14,9 @@ from viewfill import api
 from viewfill.align import Scene
 from viewfill.align.epipolar import fit_plane
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.boxes import size_of
+from viewfill.imaging.boxes import Box, size_of
 from viewfill.imaging.filters import dilate
+from viewfill.imaging.projection import transform
 from viewfill.options import Options
 
 
@@ -46,7 +47,7 @@ class Company:
     def fills(self, count: int, seed: int = 0) -> Iterator[Job]:
         for rng, stages in self._stages(count, seed, [1, 1, 1, 2, 3]):
             kind = rng.choice(list(KINDS), p=list(KINDS.values())) if rng.random() < 0.9 else "head"
-            focus = random_focus(rng, size_of(stages[0].rgb))
+            focus = _focus(rng, stages)
             if rng.random() < 0.2:  # a statue, or a companion
                 place = focus.corners.mean(0) + rng.normal(0, 0.4, 2) * focus.size
                 figure = Actor.at(rng, self._sprites.person(rng), place, max(focus.size) * rng.uniform(0.5, 1.3))
@@ -82,3 +83,13 @@ class Company:
                     stages.append(Stage(other, np.linalg.inv(plane[0])))
             if len(stages) > 1:
                 yield rng, stages
+
+
+def _focus(rng: Generator, stages: list[Stage]) -> Box:
+    """Mostly where the first reference sees, since many sets were shot for stitching and overlap little."""
+    for _ in range(6):
+        focus = random_focus(rng, size_of(stages[0].rgb))
+        there = Box.of_points(transform(stages[1].view_from_photo, focus.corners).clip(-1e4, 1e4))
+        if (there & Box.of_size(size_of(stages[1].rgb))).area > 0.8 * there.area:
+            break
+    return focus

@@ -15,6 +15,7 @@ from viewfill.imaging.filters import blur, dilate, gradients, resize
 
 _NODES = 1200
 _AREA = 40e3
+_REACH = 20  # working pixels
 _UNUSABLE, _UNVOUCHED, _PREFERRED, _WHOLE = 6, 1.5, -100, -10  # costs, beside the log of the error to expect
 
 
@@ -31,6 +32,7 @@ def share_out(window: Window, offers: Sequence[Offer], usable: Sequence[Mask]) -
     costs = np.array([resize(_cost(offer), size) + _coarseness(window, offer, size) for offer in offers])
     _keep_people_whole(costs, offers, hole)
     votes = _smooth_choice(costs, apart, dilate(hole, 2))
+    usable = _yielding(offers, usable, window.size)
     # Where the chosen offer has a gap, the cheapest of the others steps in.
     ranks = [
         np.where(mask, resize(blur(vote - 0.01 * cost.clip(-10, 10), 1.5), window.size), -1)
@@ -38,6 +40,16 @@ def share_out(window: Window, offers: Sequence[Offer], usable: Sequence[Mask]) -
     ]
     choice = np.argmax(ranks, 0)
     return [mask & (choice == index) for index, mask in enumerate(usable)]
+
+
+def _yielding(offers: Sequence[Offer], usable: Sequence[Mask], size: tuple[int, int]) -> list[Mask]:
+    """Beside an obstruction, an offer that nothing vouches for yields to one that is vouched for."""
+    vouched = np.any([resize(offer.vouched, size) & mask for offer, mask in zip(offers, usable, strict=True)], 0)
+    risky = [
+        dilate(each.obstructed, _REACH) & ~np.any([each.vouched, each.preferred, *each.companions], 0)
+        for each in offers
+    ]
+    return [mask & ~(resize(risk, size) & vouched) for risk, mask in zip(risky, usable, strict=True)]
 
 
 def _cost(offer: Offer) -> Array:

@@ -13,6 +13,7 @@ from viewfill.imaging.filters import spread_counts
 from viewfill.imaging.networks import session
 
 PLANES = 22
+ALIKE = 16  # levels
 _STRIDE = 32
 _DIM = 90  # the mean level below which pictures are brightened, so that night looks like day
 _UNLIKE = 20  # levels

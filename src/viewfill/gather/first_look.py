@@ -66,3 +66,8 @@ def with_hole(window: Window, size: tuple[int, int]) -> tuple[WindowedView, Mask
     """The window's photo at this size, showing what is in its hole, and the hole."""
     shown = WindowedView(window.photo.rgb, window.photo.valid | window.hole)
     return shown.resized(size), touched(window.hole, size)
+
+
+def carried(outline: Mask, places: Array) -> Mask:
+    """An outline at `places`, and nothing past its edges."""
+    return sample(outline, places) & (cv2.inRange(places, (-1, -1), size_of(outline)) > 0)

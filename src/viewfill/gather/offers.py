@@ -47,7 +47,8 @@ def gather_offers(
                 vouched = np.any([offer.vouched for offer in offers], 0)
                 offers[rank] = _examined(models, group, offers[rank], left & ~vouched)
             if tracking:
-                offers[rank] = _tracked(tracking, offers[rank], left)
+                has_recurred = any(offer.tracked and offer.tracked.is_in_the_way for offer in offers)
+                offers[rank] = _tracked(tracking, offers[rank], left, has_recurred)
             left = left & ~offers[rank].usable
         if left.sum() <= (1 - _COVERED) * hole.sum():
             break
@@ -65,11 +66,12 @@ def _examined(models: Models, group: HoleGroup, offer: Offer, needed: Mask) -> O
     return offer
 
 
-def _tracked(tracking: Tracking, offer: Offer, needed: Mask) -> Offer:
-    copied = _roomy(needed & offer.usable & ~np.any([offer.preferred, *offer.companions], 0))
-    if offer.tracked is None and copied.any():
-        is_suspect = np.percentile(offer.evidence["comparison"][copied], 95) > _SUSPECT
-        if tracking.recurrence(offer, copied) > _RECURRING[bool(is_suspect)]:
+def _tracked(tracking: Tracking, offer: Offer, needed: Mask, has_recurred: bool) -> Offer:
+    settled = [offer.preferred, offer.unchanged, *offer.companions, *(each.outline for each in offer.strangers)]
+    open_to_doubt = _roomy(needed & offer.image.valid & ~np.any(settled, 0))
+    if offer.tracked is None and (open_to_doubt & offer.usable).any():
+        is_suspect = np.percentile(offer.evidence["comparison"][open_to_doubt], 95) > _SUSPECT
+        if has_recurred or tracking.recurrence(offer, open_to_doubt) > _RECURRING[bool(is_suspect)]:
             return replace(offer, tracked=tracking.sighting(offer))
     return offer
 

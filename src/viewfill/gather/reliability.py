@@ -10,23 +10,21 @@ import numpy as np
 from viewfill.align.hole_groups import Window
 from viewfill.align.photometry import shaded_like
 from viewfill.align.view import WindowedView
-from viewfill.gather.comparison import colour_bins, difference, infer, palette, reference_planes
+from viewfill.gather.comparison import ALIKE, difference, infer, reference_planes
 from viewfill.gather.first_look import with_hole, working_size
 from viewfill.gather.logistic import probability, sigmoid
 from viewfill.gather.parts import attached
+from viewfill.gather.remnants import same_coloured, stubs_of_thing, unchanged_parts, with_gaps
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.filters import dilate, erode, resize
+from viewfill.imaging.filters import dilate, resize
 from viewfill.imaging.sampling import sample
 from viewfill.runtime.threads import each
 
-_OPINION = -4, 4  # the network's log odds mean little beyond these
-_BESIDE = 4  # working pixels
-_SPECK = 40  # working pixels
-_TELLING = 20  # how many times commoner a colour must be in an obstruction than round it
+_OPINION, _SURE = (-4, 4), 2  # the network's log odds, which mean little beyond those bounds
 _SLIGHT = 0.003  # of the window
-_ALIKE, _FAINT = 16, 7  # levels
-_LEAST_RELIABILITY, _LEAST_WHEN_WARY = 0.65, 0.9
+_BESIDE = 4  # working pixels
+_LEAST_RELIABILITY, _LEAST_WHEN_WARY = 0.55, 0.9
 
 
 @dataclass(frozen=True)
@@ -57,8 +55,9 @@ class Offer:
     evidence: dict[str, Array]
     log_error: Array  # of copying, in levels, where nothing is in the way
     foreign: Array  # the chance that copying shows colours which the truth has nowhere near
-    confirmed: Mask  # by an independent witness
+    confirmed: Mask  # by the photo, or by an independent witness
     unchanged: Mask  # the parts of the hole in which it shows just what the photo does
+    stubs: Mask  # of the masked thing, in the thin parts of the hole
     preferred: Mask  # by the user, whatever stands there
     is_wary: bool
     sightings: Sequence[Sighting] | None = None  # once the detector has looked
@@ -80,6 +79,7 @@ class Offer:
         reliability = probability("reliability", self.evidence)
         if self.tracked and self.tracked.is_in_the_way:
             reliability[self.tracked.outline] = 0
+        reliability[self.stubs] = 0
         # A companion looks like the masked thing, and is just what is wanted.
         for companion in self.companions:
             reliability[companion] = 1
@@ -93,10 +93,12 @@ class Offer:
     def obstructed(self) -> Mask:
         least = _LEAST_WHEN_WARY if self.is_wary else _LEAST_RELIABILITY
         found = (self.reliability < least) & self.image.valid
-        found = dilate(found | self._ends_of(found), 2)
-        # A sliver between an obstruction and the edge of what is seen is more of the obstruction.
-        slivers = erode(dilate(found | ~self.image.valid, 2), 2) & dilate(found, _BESIDE)
-        return (found | slivers) & ~self.preferred
+        if not found.any():
+            return found
+        # The network is sure of an obstruction's middle and can lose its ends, which hang on to it in its colours.
+        alike = same_coloured(self.image.rgb, found & (self.evidence["comparison"] > _SURE), self.confirmed & ~found)
+        ends = attached(alike & self.image.valid & ~self.confirmed & (self.reliability < 1), found)
+        return with_gaps(dilate(found | ends, 2), self.image.valid, self.hole) & ~self.preferred
 
     @property
     def usable(self) -> Mask:
@@ -106,15 +108,6 @@ class Offer:
     def vouched(self) -> Mask:
         """Usable, confirmed, and not beside an obstruction, of which it might be a part."""
         return self.usable & self.confirmed & ~dilate(self.obstructed, _BESIDE)
-
-    def _ends_of(self, found: Mask) -> Mask:
-        """The network is sure of an obstruction's middle and can lose its ends, which hang on to it in its colours."""
-        sure = (self.evidence["comparison"] > 2) & found
-        if np.count_nonzero(sure) < _SPECK:
-            return sure
-        bins, clear = colour_bins(self.image.rgb), self.image.valid & ~self.hole & ~dilate(found, 2)
-        is_telling = palette(bins[erode(sure, 1)]) > _TELLING * (palette(bins[clear]) + 2e-4)
-        return attached(is_telling.take(bins) & self.image.valid & (self.reliability < 1), found)
 
     def copyable(self, window: Window) -> Source:
         """The source, with a warp that is valid only where it is reliable."""
@@ -138,7 +131,7 @@ def assess(
         doubt = resize(source.warp.doubt, size) * np.float32(size[0] / window.size[0])
         obstructed, log_variance, foreign = infer("obstructions", reference_planes(image, photo, hole, others, doubt))
         first = sample(source.first_look.log_odds, source.first_look.places(resize(source.warp.positions, size)))
-        confirmed = np.any([np.zeros_like(hole), *(_agree(image, other) for other in others)], 0)
+        confirmed = np.any([_agree(image, other) for other in (photo.without(hole), *others)], 0)
         evidence = {
             "first look": first.clip(*_OPINION),
             "comparison": obstructed.clip(*_OPINION),
@@ -147,23 +140,14 @@ def assess(
         wish = wishes[source.index]
         preferred = np.zeros_like(hole) if wish is None else resize(window.mask(wish), size)
         log_error = (log_variance.clip(-3, 8) + 4) / 2
-        unchanged = _unchanged(image, photo, hole)
+        unchanged = unchanged_parts(image, photo, hole)
+        stubs = stubs_of_thing(image, photo, hole)
         return Offer(
-            source, image, hole, evidence, log_error, sigmoid(foreign), confirmed, unchanged, preferred, is_wary
+            source, image, hole, evidence, log_error, sigmoid(foreign), confirmed, unchanged, stubs, preferred, is_wary
         )
 
     return each(lambda pair: offer(*pair), known[: len(sources)])
 
 
 def _agree(first: WindowedView, second: WindowedView) -> Mask:
-    return first.valid & second.valid & (cv2.blur(difference(first.rgb, second.rgb), (3, 3)) < _ALIKE)
-
-
-def _unchanged(image: WindowedView, photo: WindowedView, hole: Mask) -> Mask:
-    """The user masked something, so a part of the hole where nothing differs must hold it in both pictures."""
-    change, shared = cv2.blur(difference(image.rgb, photo.rgb), (2, 2)), image.valid & photo.valid
-    rim = change[shared & ~hole]
-    noise = min(np.percentile(rim[::3], 99.5), _ALIKE) if len(rim) else 0
-    count, parts = cv2.connectedComponents(hole.view(np.uint8))
-    changed = np.bincount(parts[(change > noise + _FAINT) & erode(shared, 1)], minlength=count) > 0
-    return hole & ~changed[parts]
+    return first.valid & second.valid & (cv2.blur(difference(first.rgb, second.rgb), (3, 3)) < ALIKE)

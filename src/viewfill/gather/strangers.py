@@ -8,14 +8,13 @@ import numpy as np
 from viewfill.align.hole_groups import HoleGroup
 from viewfill.align.view import View
 from viewfill.gather.comparison import excess
-from viewfill.gather.first_look import FirstLook
+from viewfill.gather.first_look import FirstLook, carried
 from viewfill.gather.logistic import share, sigmoid
 from viewfill.gather.reliability import Offer, Sighting
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, scaled, size_of
 from viewfill.imaging.filters import dilate, erode, resize
 from viewfill.imaging.projection import transform
-from viewfill.imaging.sampling import sample
 from viewfill.recognition import Detection, Models, Selector, Thing
 from viewfill.recognition.selector import MOVERS
 
@@ -49,10 +48,12 @@ def sightings(models: Models, group: HoleGroup, offer: Offer, searched: Mask) ->
     for thing in crop.selector.things():
         outline = thing.seen_in(Box.of_size(size_of(behind)))
         margin = dilate(outline, 0.015 * np.sqrt(thing.area) + 1)
-        on_offer = sample(np.pad(margin, 1), transform(crop.from_look, places) + 1)
+        on_offer = carried(margin, transform(crop.from_look, places))
+        beside = erode(on_offer, 3) & offer.image.valid & ~offer.hole
+        borne_out = share(offer.confirmed, beside) if beside.any() else 1
         # A statue or a poster is where independent views agree that it is.
         if (outline & behind).any() and on_offer.any() and share(offer.vouched, erode(on_offer, 3)) < _VOUCHED:
-            seen.append(Sighting(thing.label, on_offer, crop.evidence(thing, outline)))
+            seen.append(Sighting(thing.label, on_offer, crop.evidence(thing, outline, borne_out)))
     return seen
 
 
@@ -74,16 +75,22 @@ class _Crop:
     def cut(self, array: Array) -> Array:
         return resize(array[self._box.slices], self._size)
 
-    def evidence(self, thing: Thing, outline: Mask) -> dict[str, float]:
+    def evidence(self, thing: Thing, outline: Mask, borne_out: float) -> dict[str, float]:
         """Whoever belongs goes on outside the hole, in the photo too: exactly if scenery, roughly if alive."""
         look = self._look
+        hole = self.cut(look.hole)
         ours, theirs = self.cut(look.reference.image.rgb), self.cut(look.photo.rgb)
         outside = erode(outline, 1) & self.cut(look.photo.valid & ~look.hole)
         shown = min(4 * share(outside, outline), 1)
-        same = share(excess(ours, theirs) < 10, outside)
+        # Stereo finds a match for a plain coat somewhere, so the final warp must bear the likeness out.
+        same = min(share(excess(ours, theirs) < 10, outside), borne_out)
         alike = share(excess(ours, theirs, round(0.08 * np.sqrt(outline.sum())) + 1) < 10, outside)
         twins = self._in_photo if shown == 1 and alike > 0.6 else []
-        overlaps = [_overlap(twin.box, thing.box) for twin in twins if twin.kind == thing.kind]
+        overlaps = [
+            _overlap(twin.box, thing.box)
+            for twin in twins
+            if twin.kind == thing.kind and hole[twin.box.slices].mean() < 0.5
+        ]
         is_person = thing.kind == "person"
         return {
             "is a person": float(is_person),

@@ -7,12 +7,13 @@ import numpy as np
 
 from viewfill.align.hole_groups import Window
 from viewfill.gather.comparison import colour_bins, difference, palette
+from viewfill.gather.first_look import carried
 from viewfill.gather.logistic import share
 from viewfill.gather.reliability import Offer, Sighting
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box
-from viewfill.imaging.filters import dilate, erode, resize
-from viewfill.imaging.sampling import sample
+from viewfill.imaging.filters import blur, dilate, erode, resize
+from viewfill.imaging.projection import transform
 from viewfill.recognition import Embedding, Memory, Models
 from viewfill.recognition.networks import seen_size
 
@@ -30,10 +31,10 @@ class Tracking:
         self._photo, self._hole = window.photo.resized(self._size), resize(window.hole, self._size)
         self._bins = _fine_bins(self._photo.rgb)
 
-    def recurrence(self, offer: Offer, copied: Mask) -> float:
-        """How much of the hole would be copied in the colours that set its contents apart from their surroundings."""
+    def recurrence(self, offer: Offer, where: Mask) -> float:
+        """The share of the hole that is `where`, and in the colours that set the thing apart from its surroundings."""
         colours = palette(self._bins[erode(self._hole, 1)])
-        theirs = palette(_fine_bins(offer.image.rgb)[erode(copied, 2)]) * share(copied, offer.hole)
+        theirs = palette(_fine_bins(offer.image.rgb)[erode(where, 2)]) * share(where, offer.hole)
         return float(np.minimum(colours, theirs)[self._log_odds(colours) > _TELLING].sum())
 
     def sighting(self, offer: Offer) -> Sighting | None:
@@ -55,16 +56,18 @@ class Tracking:
         outside = erode(small, 1) & look.photo.valid & ~look.hole
         if share(same, small & look.photo.valid) > _UNMOVED:
             return None
-        likeness = np.sqrt(palette(self._bins[thing]) * palette(_fine_bins(reference.rgb)[outline])).sum()
+        colours, bins = palette(self._bins[thing]), _fine_bins(reference.rgb)
+        likeness = np.sqrt(colours * palette(bins[outline])).sum()
         evidence = {
             "presence": found.presence,
             "quality": found.quality,
             "same colours": float(likeness) ** 2,
             "same outside": min(4 * share(outside, small), 1) * share(same, outside) ** 2,
         }
-        margin = resize(dilate(outline, 0.02 * np.sqrt(outline.sum()) + 1), size)
+        # At this size the outline takes in the gaps of a chair, but they have the colours of the surroundings.
+        margin = dilate(outline, 3) & (blur(self._log_odds(colours).clip(-2, 2).take(bins), 1) > 0)
         places = look.places(resize(offer.source.warp.positions, offer.image.size))
-        return Sighting(None, sample(np.pad(margin, 1), places + 1), evidence)
+        return Sighting(None, carried(margin, transform(np.linalg.inv(look_from_seen), places)), evidence)
 
     @cached_property
     def _embedding(self) -> Embedding:

@@ -76,7 +76,7 @@ def compare(
     if not any(source.warp.image.valid.any() for source in sources):
         return window, None, []
     comparison = Comparison(window, sources)
-    return window, comparison, candidates(window, sources, comparison, recognised)
+    return window, comparison, candidates(comparison, recognised)
 
 
 @serial_blas()

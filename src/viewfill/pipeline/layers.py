@@ -8,19 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from viewfill.blend import layer as blending
+from viewfill.blend.shade import shade
 from viewfill.images import Layer, Picture
 from viewfill.imaging.arrays import Array, white
 from viewfill.imaging.boxes import Box
-from viewfill.imaging.filters import cauchy, mean_square, resize, touched
-from viewfill.imaging.membrane import membrane
+from viewfill.imaging.filters import resize, touched
 from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Outcome
 
 if TYPE_CHECKING:
     from viewfill.align.hole_groups import Window
     from viewfill.align.warp import Warp
-
-_OTHER_CONTENT = 0.08  # a larger difference from the result is not one of light
-_HOLD = 0.05  # loose, so that the shade carries no detail of the result
 
 
 def layers_of(result: Picture, outcome: Outcome, names: Sequence[str]) -> list[Layer]:
@@ -62,7 +59,7 @@ def _draw(target: Array, window: "Window", warp: "Warp", result: Picture, source
     """Draw the warp over the window's box, shaded so that it joins the result without a seam."""
     shared = warp.image.valid & ~touched((source != KEPT) & (source != number), window.size)
     layer = blending.Layer(window, warp, result.colours[window.box.slices], shared)
-    shade = membrane(layer.shortfall, shared * cauchy(mean_square(layer.shortfall), _OTHER_CONTENT) ** 2 * _HOLD)
+    light = shade(layer.preview, layer.photo, shared, None)
     seen = resize(warp.visible.valid, window.box.size)
-    blending.draw(target[..., :-1], seen, lambda tile: layer.pixels(tile) + layer.enlarged(shade, tile))
+    blending.draw(target[..., :-1], seen, lambda tile: layer.pixels(tile) + layer.enlarged(light, tile))
     target[seen, -1] = white(target.dtype)

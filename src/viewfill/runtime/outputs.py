@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -39,10 +40,11 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     if any(same_file(path, source) for source in inputs):
         raise InputError(f"{path}: this is one of the inputs. Choose another name, or pass --overwrite to replace it.")
     try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: this is a folder or a device. Give the name of a file to write.")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise InputError(f"{path}: this file is read-only. Choose another name.")
+        with contextlib.suppress(FileNotFoundError):  # not `exists`, which from Python 3.14 hides every error
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise InputError(f"{path}: this is a folder or a device. Give the name of a file to write.")
+            if not os.access(path, os.W_OK):
+                raise InputError(f"{path}: this file is read-only. Choose another name.")
         tempfile.TemporaryFile(dir=_target(path).parent).close()
     except OSError as error:
         raise InputError(f"{path}: cannot write in that folder ({error.strerror}). Choose another.") from None

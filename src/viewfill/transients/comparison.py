@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from viewfill.align.hole_groups import Window
-from viewfill.align.photometry import agreement, shaded_like
-from viewfill.gather.comparison import colour_bins, difference, excess, infer, palette, photo_planes
+from viewfill.align.photometry import shaded_like
+from viewfill.gather.comparison import difference, excess, infer, photo_planes
 from viewfill.gather.first_look import with_hole
 from viewfill.gather.logistic import share, sigmoid
 from viewfill.gather.sources import Source
@@ -35,7 +35,6 @@ class Comparison:
         noise = median(np.min(self._changes, 0)[::4, ::4].ravel())
         self._unlike = min(4 + self.photo.rgb[::4, ::4].mean() / 10, 12) + 3 * noise
         self._doubt = np.min([source.warp.doubt for source in sources], 0)
-        self._misfit = 1 - float(np.mean(sorted(agreement(self.photo, image) for image in self.images)[-2:]))
 
     @cached_property
     def darker(self) -> Mask:
@@ -51,47 +50,34 @@ class Comparison:
         ]
         return np.all(differs, 0) & self.seen
 
-    @cached_property
-    def _rarity(self) -> Array:
-        """Minus the log of each colour's share of the references."""
-        bins = np.concatenate([colour_bins(image.rgb[::3, ::3])[image.valid[::3, ::3]] for image in self.images])
-        return -np.log(palette(bins) + 1e-4)
-
     def evidence(self, thing: Thing) -> dict[str, float]:
         """What tells a passer-by from parallax, leaves, water, and someone who only shifts their weight."""
         side = np.sqrt(thing.area)
         box = thing.box.grown(0.6 * side + 8) & Box.of_size(self.photo.size)
         at, part = box.slices, thing.seen_in(box)
-        distance, ours = distance_to(part), self.photo.rgb[at]
-        near, rim = distance < 0.6 * side + 8, dilate(part, 1) & ~erode(part, 2)
-        ring, colours = (distance > 0.1 * side + 2) & (distance < 0.3 * side + 6), palette(colour_bins(ours)[part])
+        distance, ours, rim = distance_to(part), self.photo.rgb[at], dilate(part, 1) & ~erode(part, 2)
+        ring = (distance > 0.1 * side + 2) & (distance < 0.3 * side + 6)
         accounts, views = [], []
         for image, change in zip(self.images, self._changes, strict=True):
             valid, theirs, changed = image.valid[at], image.rgb[at], change[at] > self._unlike
             if share(valid, part) > 0.2:
-                loosely = excess(ours, theirs, round(0.12 * side) + 1) > self._unlike / 2
-                around = palette(colour_bins(theirs)[near & valid]) * np.count_nonzero(near & valid) / thing.area
-                lacking, within = 1 - np.minimum(colours, 2 * around).sum(), part & valid
+                gone = excess(ours, theirs, round(0.12 * side) + 1) > self._unlike / 2
                 edges = [share(_edges(rgb), rim & valid) + 4 for rgb in (ours, theirs)]
-                astir = share(changed, ring & valid)
-                accounts.append((share(changed, within), share(loosely, within), lacking, astir, edges[0] / edges[1]))
+                shares = share(changed, part & valid), share(gone, part & valid), share(changed, ring & valid)
+                accounts.append((*shares, edges[0] / edges[1]))
                 views.append((theirs, valid))
-        changed, gone, lacking, astir, outline = np.transpose(accounts or [(0, 0, 0, 0, 1)])
+        changed, gone, astir, outline = np.transpose(accounts or [(0, 0, 0, 1)])
         agreeing = [(difference(a, b) < self._unlike) & sees & too for (a, sees), (b, too) in combinations(views, 2)]
         return {
             "fine": share(self.fine[at], part),
             "coarse": share(self.coarse[at], part),
-            "changed in some": changed.max(),
-            "changed in all": changed.min(),
-            "gone in some": np.sqrt(gone.max()),
-            "colours lacking": lacking.max(),
-            "colours rare": float(colours @ self._rarity) - 5,
+            "changed": changed.max(),
+            "gone": np.sqrt(gone.max()),
             "outline": np.log(outline).mean(),
             "references agree": share(np.any([~part, *agreeing], 0), part) * changed.max(),
             "astir all round": astir.min(),
             "unseen": 1 - share(self.seen[at], part),
-            "depth doubt": np.log1p(share(self._doubt[at], near)),
-            "poorly aligned": self._misfit,
+            "depth doubt": np.log1p(share(self._doubt[at], distance < 0.6 * side + 8)),
             "size": np.log(min(side, 40) / 40),
         }
 

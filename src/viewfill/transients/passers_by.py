@@ -5,19 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viewfill.align.hole_groups import Window
 from viewfill.gather.logistic import probability, share
 from viewfill.gather.parts import attached, patches_of
-from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Mask
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import dilate, erode
 from viewfill.recognition import Thing
 from viewfill.transients.comparison import Comparison
-from viewfill.transients.lookalike import stands_still
 from viewfill.transients.shadows import shadows_of
 
-_CLEAR = 0.8  # the probability at which something unrecognised goes
+_CLEAR = 0.9  # the probability at which something unrecognised goes
 _MARGIN, _UNSEEN_MARGIN = 3, 6  # where no reference reaches, nothing checks the outline
 
 
@@ -35,32 +32,26 @@ class Candidate:
         return probability("unrecognised_passer", self.evidence) > _CLEAR
 
 
-def candidates(
-    window: Window, sources: Sequence[Source], comparison: Comparison, recognised: Sequence[Thing]
-) -> list[Candidate]:
+def candidates(comparison: Comparison, recognised: Sequence[Thing]) -> list[Candidate]:
     """Each recognised thing, and each other patch that the network takes for a passer-by."""
     evidence = [comparison.evidence(thing) for thing in recognised]
     busy = min(sum(each["fine"] > 0.5 and each["unseen"] < 0.5 for each in evidence), 3) / 3
     found = [
-        Candidate(thing, each | _nature(thing, each["unseen"], busy))
-        for thing, each in zip(recognised, evidence, strict=True)
+        Candidate(thing, each | _nature(thing, each, busy)) for thing, each in zip(recognised, evidence, strict=True)
     ]
     # Those who stay still move their arms and heads. A parked bus does not, so what differs on it is in front of it.
-    alive = [each.thing for each in found if not each.is_passing and each.thing.kind != "vehicle"]
-    known = dilate(mask_of([*alive, *(each.thing for each in found if each.is_passing)], window.size), 2)
-    staying = dilate(mask_of(alive, window.size), 6)
+    known = np.zeros_like(comparison.seen)
+    for each in found:
+        if each.is_passing or each.thing.kind != "vehicle":
+            reach = 2 if each.is_passing else 0.06 * np.sqrt(each.thing.area) + 2
+            box = each.thing.box.grown(reach + 1) & Box.of_size(comparison.photo.size)
+            known[box.slices] |= dilate(each.thing.seen_in(box), reach)
     patches = list(patches_of((comparison.passing > 0.5) & dilate(comparison.seen, 4) & ~known))
-    clearest = max([_clarity(comparison, thing) for thing in patches], default=0)
-    for thing in patches:
-        evidence_of_patch = comparison.evidence(thing) | {
-            "stands still": float(np.mean([stands_still(window, thing, source.depth_map) for source in sources])),
-            "beside one who stays": np.sqrt(share(staying[thing.box.slices], thing.mask)),
-            "at the frame": _is_cut(thing, window.size),
-            "clearest in the photo": clearest,
-            "one reference": float(len(sources) == 1),
-        }
-        found.append(Candidate(thing, evidence_of_patch))
-    return found
+    setting = {
+        "clearest in the photo": max([_clarity(comparison, thing) for thing in patches], default=0),
+        "one reference": float(len(comparison.images) == 1),
+    }
+    return found + [Candidate(thing, comparison.evidence(thing) | setting) for thing in patches]
 
 
 def hole_for(comparison: Comparison, passing: Sequence[Thing], staying: Sequence[Thing]) -> Mask:
@@ -74,7 +65,7 @@ def hole_for(comparison: Comparison, passing: Sequence[Thing], staying: Sequence
         box = thing.box.grown(0.5 * max(thing.box.size)) & Box.of_size(size)
         near[box.slices] = True
         reach[box.slices] |= dilate(thing.seen_in(box), 0.15 * np.sqrt(thing.area))
-    missed = (comparison.passing > 0.4) & near | comparison.changed & reach
+    missed = (comparison.fine > 0.4) & near | comparison.changed & reach
     whole = things | attached(missed & ~protected, dilate(things, 2))
     whole |= shadows_of(comparison, whole)
     # Narrow bays are mostly places where the thing happens to look like what is behind it.
@@ -89,16 +80,17 @@ def mask_of(things: Sequence[Thing], size: tuple[int, int]) -> Mask:
     return mask
 
 
-def _nature(thing: Thing, unseen: float, busy: float) -> dict[str, float]:
+def _nature(thing: Thing, evidence: dict[str, float], busy: float) -> dict[str, float]:
+    """In a crowd, someone else often stands on the same spot in the references, or none of them sees it."""
     is_person = float(thing.kind == "person")
-    return {"is a person": is_person, "unseen in a busy place": unseen * busy * is_person}
+    return {
+        "is a person": is_person,
+        "unseen in a busy place": evidence["unseen"] * busy * is_person,
+        "unsure in a busy place": np.sqrt(evidence["fine"]) * busy * is_person,
+    }
 
 
 def _clarity(comparison: Comparison, thing: Thing) -> float:
     """Where one thing surely passes, others are the likelier to."""
     both = np.minimum(comparison.fine[thing.box.slices], comparison.coarse[thing.box.slices])
     return share(both, thing.mask) ** 3
-
-
-def _is_cut(thing: Thing, size: tuple[int, int]) -> float:
-    return float(thing.box.grown(2) & Box.of_size(size) != thing.box.grown(2))
