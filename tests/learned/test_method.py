@@ -38,16 +38,21 @@ def run(photo, reference, hole=HOLE, **options):
     return fill_3dfill(load_picture(photo), load_picture(reference), hole, Options(**options))
 
 
-def test_the_networks_align_and_polishing_usually_improves_on_them():
+def test_the_networks_align_and_polishing_improves_on_them():
     scores = []
     for truth, reference, options in map(job, range(5)):
         pictures = load_picture(truth * ~HOLE[..., None]), load_picture(reference), HOLE
         pasted = fill(*pictures, Options(**options), Modules(align_3d=False, align_2d=False, rejection=False)).layer
         alone, polished = (fill_3dfill(*pictures, Options(**options, polish=polish))[0] for polish in (False, True))
         scores.append([psnr(layer[HOLE], truth[HOLE]) for layer in (pasted, alone, polished)])
-    pasted, alone, polished = np.transpose(scores)
-    assert pasted.mean() + 4 < min(alone.mean(), polished.mean())
-    assert np.median(polished - alone) > 0  # not the mean: the polish spoils one of these rooms (see the model card)
+    pasted, alone, polished = np.mean(scores, 0)
+    assert pasted + 4 < alone < polished
+
+
+def test_a_reference_is_kept_when_fitting_round_the_hole_misaligns_the_rest():
+    truth, reference, options = job(1)  # a pillar and a table stand near the camera, away from the hole
+    layer, seen, _ = run(truth * ~HOLE[..., None], reference, **options)
+    assert np.array_equal(seen, HOLE) and psnr(layer[HOLE], truth[HOLE]) > 27
 
 
 def test_what_was_in_the_hole_has_no_effect_and_nothing_else_changes():
@@ -82,9 +87,10 @@ def test_grey_pictures_work_and_transparent_parts_of_a_reference_are_not_copied(
     assert layer.shape == (SIDE, SIDE, 1) and 0.5 < seen.sum() / HOLE.sum() < 0.9
 
 
-def test_an_unrelated_reference_gives_no_pixel():
+@pytest.mark.parametrize("polish", [False, True])
+def test_an_unrelated_reference_gives_no_pixel(polish):
     (truth, _, options), (other, *_) = job(0), job(1)
-    _, seen, confidence = run(truth, other, **options)
+    _, seen, confidence = run(truth, other, **options, polish=polish)
     assert not seen.any() and confidence == 0
 
 

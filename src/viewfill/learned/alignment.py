@@ -62,6 +62,15 @@ def unaligned(pair: Pair) -> Alignment:
 
 
 def align_3d(pair: Pair, weights: Path, polish: bool) -> Alignment:
+    alignment = align_whole(pair, weights, polish)
+    if not polish:
+        return alignment
+    region = surround_of(resized(pair.hole, 64, 64)).clamp_min(_FAR_WEIGHT)
+    return _with_hole_depth(pair, _polish_3d(pair, alignment, _FINE_SIDES, region))
+
+
+def align_whole(pair: Pair, weights: Path, polish: bool) -> Alignment:
+    """The 3D pose that suits the whole picture, before any of that fit is given up for the hole's surround."""
     network = load_network("pose3d", weights)
     rows, columns = (max(side // 4, 1) for side in pair.photo.shape[2:])
     depth = torch.ones(1, 1, rows, columns) if pair.photo_depth is None else pair.photo_depth
@@ -76,9 +85,7 @@ def align_3d(pair: Pair, weights: Path, polish: bool) -> Alignment:
         candidates.append((rough.likeness(pair), rough))
         if candidates[-1][0] > _SURE_LIKENESS:
             break
-    alignment = _with_hole_depth(pair, _polish_3d(pair, max(candidates, key=itemgetter(0))[1], _WHOLE_SIDES))
-    region = surround_of(resized(pair.hole, 64, 64)).clamp_min(_FAR_WEIGHT)
-    return _with_hole_depth(pair, _polish_3d(pair, alignment, _FINE_SIDES, region))
+    return _with_hole_depth(pair, _polish_3d(pair, max(candidates, key=itemgetter(0))[1], _WHOLE_SIDES))
 
 
 def align_2d(pair: Pair, alignment: Alignment, weights: Path, polish: bool) -> Alignment:

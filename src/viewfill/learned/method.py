@@ -12,7 +12,7 @@ from viewfill.imaging.arrays import Array, Mask, from_float, to_float, white
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.projection import pixel_grid
 from viewfill.imaging.sampling import sample
-from viewfill.learned.alignment import Alignment, align_2d, align_3d, unaligned
+from viewfill.learned.alignment import Alignment, align_2d, align_3d, align_whole, unaligned
 from viewfill.learned.pair import Pair, make_pair
 from viewfill.learned.refinement import context_of, pasted, refined
 from viewfill.learned.stored import folder_of
@@ -65,7 +65,7 @@ def fill(
     options.report("refining", 0.8)
     box = context_of(hole)
     aligned, valid = _aligned(alignment, photo, reference, box)
-    valid &= not modules.rejection or _is_related(pair, alignment, weights, options.polish)
+    valid &= not modules.rejection or _is_related(pair, alignment, weights)
     inside = hole[box.slices]
     filled, trust = pasted(to_float(photo.colours[box.slices]), aligned, inside, valid, modules.seamless)
     if modules.inpaint:
@@ -87,8 +87,11 @@ def _aligned(alignment: Alignment, photo: Picture, reference: Picture, box: Box)
     return to_float(sample(reference.colours, positions, cv2.INTER_CUBIC)), valid
 
 
-def _is_related(pair: Pair, alignment: Alignment, weights: Path, is_polished: bool) -> bool:
-    """A rough pose can make a true reference look unrelated, so a polished one has the last word."""
+def _is_related(pair: Pair, alignment: Alignment, weights: Path) -> bool:
+    """Likeness is of the whole picture, so the pose polished on the whole picture has the last word.
+
+    A true reference can look unrelated under a rough pose, or under one fitted round the hole at the cost of the rest.
+    """
     if alignment.likeness(pair) > _LEAST_LIKENESS:
         return True
-    return not is_polished and align_3d(pair, weights, polish=True).likeness(pair) > _LEAST_LIKENESS
+    return align_whole(pair, weights, polish=True).likeness(pair) > _LEAST_LIKENESS
