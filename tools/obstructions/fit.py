@@ -28,6 +28,7 @@ from viewfill.options import Options
 from viewfill.pipeline.finding import compare
 from viewfill.pipeline.recogniser import Recogniser
 from viewfill.recognition import load_models
+from viewfill.transients.passers_by import candidates, mask_of
 from viewfill.transients.shadows import dark_patches
 
 _PIXELS = 300  # from each offer
@@ -73,34 +74,39 @@ def offers(company: Company, count: int) -> Iterator[Example]:
 
 
 def passers(company: Company, count: int) -> Iterator[Example]:
-    """Which things are passing, and which are shadows. Every third job has no recognition, as if offline."""
-    for number, job in enumerate(company.cleans(count)):
-        window, comparison, found = compare(job.scene, Options(), Recogniser(load_models() if number % 3 else None))
+    """Which things are passing, and which are shadows. Each job is also judged without recognition, as if offline."""
+    for job in company.cleans(count):
+        window, comparison, found = compare(job.scene, Options(), Recogniser(load_models()))
+        if comparison is None:
+            continue
         stage = job.stages[0]
         passing, staged = (window.mask(each) for each in (stage.cover > 0.12, stage.scenery > 0.5))
-        shaded = passing | window.mask(stage.shade > 0.06)
-        for patch, evidence in dark_patches(comparison, passing) if comparison else ():
-            yield Example("shadow", evidence, share(dilate(shaded, 2)[patch.box.slices], patch.mask) > 0.5)
-        for candidate in found:
-            thing, at = candidate.thing, candidate.thing.box.slices
+        shaded = dilate(passing | window.mask(stage.shade > 0.06), 2)
+        for patch, evidence in dark_patches(comparison, passing):
+            yield Example("shadow", evidence, share(shaded[patch.box.slices], patch.mask) > 0.5)
+        # Nobody has said whether the scene's own people and cars are passing.
+        unlabelled = mask_of([each.thing for each in found if each.thing.label], window.size) & ~passing & ~staged
+        for candidate in [*(each for each in found if each.thing.label), *candidates(comparison, [])]:
+            thing, evidence, at = candidate.thing, candidate.evidence, candidate.thing.box.slices
             is_passing = share(passing[at], thing.mask) > 0.4
-            if not thing.label and (is_passing or share(shaded[at], thing.mask) < 0.2):
-                yield Example("unrecognised_passer", candidate.evidence, is_passing)
-            elif thing.label and (is_passing or thing.kind != "person" or share(staged[at], thing.mask) > 0.5):
+            if not thing.label:
+                if is_passing or share((shaded | unlabelled)[at], thing.mask) < 0.2:
+                    yield Example("unrecognised_passer", evidence, is_passing)
+            elif is_passing or thing.kind != "person" or share(staged[at], thing.mask) > 0.5:
                 # Nobody poses where the other shots do not reach.
-                is_passing = is_passing or candidate.evidence["unseen in a busy place"] > 0.5
+                is_passing = is_passing or evidence["unseen in a busy place"] > 0.5
                 # To remove the subject is far worse than to leave a passer-by.
                 weight = 4 if thing.kind == "person" and not is_passing else 1
-                yield Example("recognised_passer", candidate.evidence, is_passing, weight)
+                yield Example("recognised_passer", evidence, is_passing, weight)
 
 
 def regions(company: Company, count: int) -> Iterator[Example]:
     """Which fills have no fault that catches the eye. Some masks miss a part of their thing."""
     for number, job in enumerate(company.fills(count, seed=1)):
         hole = job.hole.copy()
-        if number % 12 == 0:
-            box = Box.around(hole)
-            hole[box.bottom - box.size[1] // 4 :] = False
+        if number % 5 == 0:
+            box = Box.around(job.stages[0].cover > 0.5)
+            hole[box.bottom - box.size[1] // 3 : box.bottom + 40] = False
         yield from _judged(job, viewfill.fill(job.pictures[0], hole, job.pictures[1:], grow=0))
     for job in company.cleans(count // 8, seed=1):
         yield from _judged(job, viewfill.clean(job.pictures[0], job.pictures[1:]))
@@ -136,6 +142,10 @@ def fitted(model: str, examples: list[Example]) -> dict[str, float]:
         return regression, regression.predict_proba(columns)[:, 1]
 
     regression, chances = fit(evidence)
+    # A risk cannot raise the confidence. Where it seems to, it only repeats another.
+    while model == "confidence" and regression.coef_.max() > 0:
+        evidence[:, regression.coef_.argmax()] = 0
+        regression, chances = fit(evidence)
     loss, mistakes = log_loss(answers, chances), np.mean((chances > 0.5) != answers)
     print(f"{model}: {len(answers)} examples, {answers.mean():.0%} yes; loss {loss:.3f}, {mistakes:.1%} wrong,", end="")
     print(f" area under the ROC curve {roc_auc_score(answers, chances):.3f}")

@@ -18,6 +18,7 @@ _SMOOTHING = 0.55  # before detail is measured
 _ZOOM = 3  # between one look and the next
 _TOO_BLURRED = 2  # a defocus that is better measured further out
 _FAINT = (1.5 / 255) ** 2  # the energy of detail that says little
+_FROM_AFAR = 0.015  # the say of every probe everywhere, so that a lone one cannot leave a sharp patch
 _ALIKE = 0.4  # a part of the rim must differ from the rest by so much to be treated apart
 
 
@@ -32,7 +33,7 @@ def fit_defocus(probes: Probes, zoomed_out: Callable[[int], Probes]) -> Array:
             break
         wider, wider_weights = _matching_defocus(zoomed_out(zoom))
         defocus = np.where(too_blurred & (wider_weights > 0), np.maximum(wider * zoom**2, defocus / 2), defocus)
-    local = probes.field(np.arcsinh(defocus), weights)
+    local = probes.field(np.arcsinh(defocus), weights, _FROM_AFAR)
     apart = local - np.median(local)
     return np.sinh(blur(local - apart * (np.abs(apart) < _ALIKE), 0.6))
 

@@ -29,11 +29,12 @@ class Probes:
         """The mean of a tall grey picture in each block of each probe."""
         return resize(values, (SIDE // BLOCK, len(values) // BLOCK)).reshape(self.usable.shape)
 
-    def field(self, values: Array, weights: Array) -> Array:
+    def field(self, values: Array, weights: Array, from_afar: float = 0) -> Array:
         """A coarse map over the window of what the probes near each place say: their weighted median."""
         nodes = (pixel_grid(_FIELD).reshape(-1, 1, 2) + 0.5) / _FIELD
         order = np.argsort(values)
-        say = np.cumsum((weights * cauchy(((nodes - self.places) ** 2).sum(2), _REACH) ** 2)[:, order], 1)
+        nearness = cauchy(((nodes - self.places) ** 2).sum(2), _REACH) ** 2 + from_afar
+        say = np.cumsum((weights * nearness)[:, order], 1)
         return values[order][(say >= say[:, -1:] / 2).argmax(1)].reshape(_FIELD[::-1]).astype(np.float32)
 
 

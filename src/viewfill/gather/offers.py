@@ -67,7 +67,13 @@ def _examined(models: Models, group: HoleGroup, offer: Offer, needed: Mask) -> O
 
 
 def _tracked(tracking: Tracking, offer: Offer, needed: Mask, has_recurred: bool) -> Offer:
-    settled = [offer.preferred, offer.unchanged, *offer.companions, *(each.outline for each in offer.strangers)]
+    settled = [
+        offer.preferred,
+        offer.unchanged,
+        offer.loose,
+        *offer.companions,
+        *(each.outline for each in offer.strangers),
+    ]
     open_to_doubt = _roomy(needed & offer.image.valid & ~np.any(settled, 0))
     if offer.tracked is None and (open_to_doubt & offer.usable).any():
         is_suspect = np.percentile(offer.evidence["comparison"][open_to_doubt], 95) > _SUSPECT

@@ -14,7 +14,7 @@ from viewfill.gather.comparison import ALIKE, difference, infer, reference_plane
 from viewfill.gather.first_look import with_hole, working_size
 from viewfill.gather.logistic import probability, sigmoid
 from viewfill.gather.parts import attached
-from viewfill.gather.remnants import same_coloured, stubs_of_thing, unchanged_parts, with_gaps
+from viewfill.gather.remnants import read_parts, same_coloured, stubs_of_thing, with_gaps
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.filters import dilate, resize
@@ -57,6 +57,7 @@ class Offer:
     foreign: Array  # the chance that copying shows colours which the truth has nowhere near
     confirmed: Mask  # by the photo, or by an independent witness
     unchanged: Mask  # the parts of the hole in which it shows just what the photo does
+    loose: Mask  # those in which the photo only adds something small or faint
     stubs: Mask  # of the masked thing, in the thin parts of the hole
     preferred: Mask  # by the user, whatever stands there
     is_wary: bool
@@ -80,6 +81,7 @@ class Offer:
         if self.tracked and self.tracked.is_in_the_way:
             reliability[self.tracked.outline] = 0
         reliability[self.stubs] = 0
+        reliability[self.loose] = 1
         # A companion looks like the masked thing, and is just what is wanted.
         for companion in self.companions:
             reliability[companion] = 1
@@ -140,10 +142,21 @@ def assess(
         wish = wishes[source.index]
         preferred = np.zeros_like(hole) if wish is None else resize(window.mask(wish), size)
         log_error = (log_variance.clip(-3, 8) + 4) / 2
-        unchanged = unchanged_parts(image, photo, hole)
+        unchanged, loose = read_parts(image, photo, hole)
         stubs = stubs_of_thing(image, photo, hole)
         return Offer(
-            source, image, hole, evidence, log_error, sigmoid(foreign), confirmed, unchanged, stubs, preferred, is_wary
+            source,
+            image,
+            hole,
+            evidence,
+            log_error,
+            sigmoid(foreign),
+            confirmed,
+            unchanged,
+            loose,
+            stubs,
+            preferred,
+            is_wary,
         )
 
     return each(lambda pair: offer(*pair), known[: len(sources)])

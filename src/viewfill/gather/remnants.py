@@ -1,4 +1,4 @@
-"""What is plainly the masked thing, or more of an obstruction, whatever the network makes of it."""
+"""What plainly is the masked thing or more of an obstruction, or plainly is not, whatever the network says."""
 
 import cv2
 import numpy as np
@@ -12,17 +12,35 @@ from viewfill.imaging.filters import dilate, erode
 _FAINT = 7  # levels
 _THIN, _SPECK = 14, 40  # a radius and an area, in working pixels
 _TELLING = 20  # how many times commoner a colour must be in an obstruction than in the scene
+_LOOSE, _ONE_SIDED = 0.3, 0.8  # shares: of a part that differs, and of the difference that has one sign
 _ISLAND = 0.05  # of the obstruction
 
 
-def unchanged_parts(image: WindowedView, photo: WindowedView, hole: Mask) -> Mask:
-    """The user masked something, so a part of the hole where nothing differs must hold it in both pictures."""
+def read_parts(image: WindowedView, photo: WindowedView, hole: Mask) -> tuple[Mask, Mask]:
+    """The parts of the hole that certainly hold the masked thing in the reference too, and those that certainly do not.
+
+    The user masked something. So where nothing differs, it is in both pictures. Where the only difference is something
+    small or faint that the photo adds, that is the thing, and the rest is scenery within a loose mask.
+    """
     change, shared = cv2.blur(difference(image.rgb, photo.rgb), (2, 2)), image.valid & photo.valid
     rim = change[shared & ~hole]
     noise = min(np.percentile(rim[::3], 99.5), ALIKE) if len(rim) else 0
+    changed = (change > noise + _FAINT) & erode(shared, 1)
     count, parts = cv2.connectedComponents(hole.view(np.uint8))
-    changed = np.bincount(parts[(change > noise + _FAINT) & erode(shared, 1)], minlength=count) > 0
-    return hole & ~changed[parts]
+    amounts = np.bincount(parts[changed], minlength=count) / np.maximum(np.bincount(parts[shared], minlength=count), 1)
+    is_loose = (amounts > 0) & (amounts < _LOOSE)
+    if (hole & is_loose[parts]).any():
+        is_loose &= _is_added(image, photo, changed & dilate(hole, 0.15 * np.sqrt(hole.sum())))
+    return hole & (amounts == 0)[parts], hole & is_loose[parts]
+
+
+def _is_added(image: WindowedView, photo: WindowedView, changed: Mask) -> bool:
+    """A thing that has shifted differs both ways, and has its outline in both pictures."""
+    lack = photo.rgb[changed].astype(np.float32) - image.rgb[changed]
+    is_one_way = np.abs(lack.sum(0)).sum() > _ONE_SIDED * np.abs(lack).sum()
+    outline = dilate(changed, 1) & ~erode(changed, 1)
+    ours, theirs = (cv2.morphologyEx(each.rgb, cv2.MORPH_GRADIENT, None)[outline].mean() for each in (photo, image))
+    return bool(ours > theirs if is_one_way else ours > 2 * theirs)
 
 
 def stubs_of_thing(image: WindowedView, photo: WindowedView, hole: Mask) -> Mask:

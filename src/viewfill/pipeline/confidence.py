@@ -7,10 +7,13 @@ import cv2
 import numpy as np
 
 from viewfill.align.hole_groups import Window
-from viewfill.gather.comparison import excess
+from viewfill.align.view import WindowedView
+from viewfill.gather.comparison import ALIKE, excess
 from viewfill.gather.first_look import with_hole
 from viewfill.gather.logistic import contributions, probability
+from viewfill.gather.parts import attached
 from viewfill.gather.reliability import Offer
+from viewfill.gather.remnants import same_coloured
 from viewfill.images import to_rgb8
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted, size_of
@@ -27,14 +30,11 @@ _OBSTRUCTED = "something stands there in the references too; add a photo that sh
 _INVENTED = "much of it is synthesised; add a photo that shows what is behind it"
 _REMEDIES = {
     "foreign": _MISALIGNED,
-    "error": _MISALIGNED,
-    "unreliable": _OBSTRUCTED,
     "obstructed": _OBSTRUCTED,
     "half removed": "part of the thing may be left; widen the mask",
-    "synthesised": _INVENTED,
     "structure": _INVENTED,
 }
-_COPYING = "foreign", "error", "unreliable", "obstructed", "half removed"
+_COPYING = "foreign", "obstructed", "half removed"
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,27 @@ class Risks:
         photo, hole = with_hole(window, size)
         planes = np.zeros((len(_COPYING), *hole.shape), np.float32)
         for offer, region in zip(offers, regions, strict=True):
-            theirs = np.stack([offer.foreign, np.exp(offer.log_error) / 40, 1 - offer.reliability])
-            np.copyto(planes[:3], theirs, where=resize(region, size))
-        planes[3] = np.mean([offer.obstructed & offer.image.valid for offer in offers], 0)
-        # What the photo alone shows just outside the hole is the rest of the thing.
-        odd = [(excess(photo.rgb, offer.image.rgb, 2) > 20) | ~offer.usable for offer in offers]
-        left = np.all(odd, 0) & np.any([offer.usable for offer in offers], 0) & ~hole
-        planes[4] = dilate(erode(left, 1), 5)
+            np.copyto(planes[0], offer.foreign, where=resize(region, size))
+        planes[1] = np.mean([offer.obstructed & offer.image.valid for offer in offers], 0)
+        planes[2] = _leftovers(photo, hole, [offer.image for offer in offers])
         return cls(window.box, planes)
 
     def add_to(self, risks: Array, points: Array) -> None:
         inside = ((points >= self.box[:2]) & (points < self.box[2:])).all(1)
         places = transform(self.box.resized_from_frame(size_of(self.planes[0])), points[inside].astype(np.float32))
         risks[inside] = np.maximum(risks[inside], at_points(np.moveaxis(self.planes, 0, 2), places))
+
+
+def _leftovers(photo: WindowedView, hole: Mask, images: Sequence[WindowedView]) -> Array:
+    """The area of the thing that is left outside the hole, spread over the pixels of the hole that touch it.
+
+    It is what only the photo shows there, in colours that the hole has and the references lack.
+    """
+    seen = np.any([image.valid for image in images], 0) & ~hole
+    odd = np.all([(excess(photo.rgb, image.rgb, 2) > ALIKE) | ~image.valid for image in images], 0) & seen
+    left = attached(erode(odd & dilate(same_coloured(photo.rgb, hole, seen & ~odd), 2), 1), dilate(hole, 4))
+    touching = dilate(left, 5) & hole
+    return touching * np.float32(left.sum() / max(touching.sum(), 1))
 
 
 def regions_of(colours: Array, source: Array, hole: Mask, risks: Sequence[Risks], certainty: float) -> list[Region]:
@@ -74,7 +82,7 @@ def regions_of(colours: Array, source: Array, hole: Mask, risks: Sequence[Risks]
     sources = source[points[:, 1], points[:, 0]]
     invented = sources == SYNTHESISED
     counts = np.maximum(np.bincount(labels, sources != KEPT), 1)
-    amounts = dict(zip(_COPYING, copying.T, strict=True)) | {"synthesised": invented, "area": sources != KEPT}
+    amounts = dict(zip(_COPYING, copying.T, strict=True))
     amounts["structure"] = invented * _contrast(colours, points) if invented.any() else invented
     units = areas / counts / (_NOTICEABLE * hole.size)
     evidence = {name: np.log1p(np.bincount(labels, amount) * units) for name, amount in amounts.items()}

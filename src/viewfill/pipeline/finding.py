@@ -68,15 +68,16 @@ def compare(
     """The things that may be passing, on a window over the whole photo. No comparison if no reference aligns."""
     group = HoleGroup.whole(scene.view, None, WHOLE_PICTURE[options.effort])
     window, models = group.close, recogniser.models
+    selector = models and recognition.Selector(window.photo.rgb, models)
     sources, recognised = together(
         lambda: _aligned(scene, group, options),
-        lambda: recognition.Selector(window.photo.rgb, models).things() if models else [],
+        lambda: selector.things() if selector else [],
     )
     options.report("comparing", 0.8)
     if not any(source.warp.image.valid.any() for source in sources):
         return window, None, []
     comparison = Comparison(window, sources)
-    return window, comparison, candidates(comparison, recognised)
+    return window, comparison, candidates(comparison, recognised, selector)
 
 
 @serial_blas()

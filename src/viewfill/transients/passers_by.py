@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -10,11 +12,12 @@ from viewfill.gather.parts import attached, patches_of
 from viewfill.imaging.arrays import Mask
 from viewfill.imaging.boxes import Box
 from viewfill.imaging.filters import dilate, erode
-from viewfill.recognition import Thing
+from viewfill.recognition import Detection, Selector, Thing
 from viewfill.transients.comparison import Comparison
 from viewfill.transients.shadows import shadows_of
 
 _CLEAR = 0.9  # the probability at which something unrecognised goes
+_MOST_GROWTH = 1.5
 _MARGIN, _UNSEEN_MARGIN = 3, 6  # where no reference reaches, nothing checks the outline
 
 
@@ -32,13 +35,18 @@ class Candidate:
         return probability("unrecognised_passer", self.evidence) > _CLEAR
 
 
-def candidates(comparison: Comparison, recognised: Sequence[Thing]) -> list[Candidate]:
+def candidates(
+    comparison: Comparison, recognised: Sequence[Thing], selector: Selector | None = None
+) -> list[Candidate]:
     """Each recognised thing, and each other patch that the network takes for a passer-by."""
-    evidence = [comparison.evidence(thing) for thing in recognised]
-    busy = min(sum(each["fine"] > 0.5 and each["unseen"] < 0.5 for each in evidence), 3) / 3
-    found = [
-        Candidate(thing, each | _nature(thing, each, busy)) for thing, each in zip(recognised, evidence, strict=True)
-    ]
+    seen = (thing for thing in recognised if share(comparison.seen[thing.box.slices], thing.mask) > 0.5)
+    busy = min(sum(share(comparison.fine[thing.box.slices], thing.mask) > 0.5 for thing in seen), 3) / 3
+
+    def judged(thing: Thing) -> Candidate:
+        evidence = comparison.evidence(thing)
+        return Candidate(thing, evidence | _nature(thing, evidence, busy))
+
+    found = [judged(thing) for thing in recognised]
     # Those who stay still move their arms and heads. A parked bus does not, so what differs on it is in front of it.
     known = np.zeros_like(comparison.seen)
     for each in found:
@@ -51,13 +59,30 @@ def candidates(comparison: Comparison, recognised: Sequence[Thing]) -> list[Cand
         "clearest in the photo": max([_clarity(comparison, thing) for thing in patches], default=0),
         "one reference": float(len(comparison.images) == 1),
     }
-    return found + [Candidate(thing, comparison.evidence(thing) | setting) for thing in patches]
+    unknown = [Candidate(thing, comparison.evidence(thing) | setting) for thing in patches]
+    for place, each in enumerate(found):
+        # An outline can miss a face that the frame cuts, which may be all of its owner that has moved.
+        missed = [patch.thing for patch in unknown if patch.is_passing and _is_part_of(patch.thing, each.thing)]
+        if missed and not each.is_passing and (whole := judged(reduce(or_, missed, each.thing))).is_passing:
+            found[place] = whole
+    return found + (_completed(unknown, selector) if selector else unknown)
+
+
+def _completed(unknown: list[Candidate], selector: Selector) -> list[Candidate]:
+    """A patch lacks the parts of its thing that look like the background. The segmenter sees them."""
+    going = [each for each in unknown if each.is_passing]
+    outlines = selector.outlined(Detection(each.thing.box, "", 1, "other") for each in going)
+    for candidate, outline in zip(going, outlines, strict=True):
+        if (whole := candidate.thing | outline).area < _MOST_GROWTH * candidate.thing.area:
+            unknown[unknown.index(candidate)] = Candidate(whole, candidate.evidence)
+    return unknown
 
 
 def hole_for(comparison: Comparison, passing: Sequence[Thing], staying: Sequence[Thing]) -> Mask:
     """The things that go, with what their outlines miss (bags, hair, shadows), and nothing of those that stay."""
     size = comparison.photo.size
-    things, protected = mask_of(passing, size), mask_of(staying, size)
+    # A parked car can be had again from the references. Someone who has shifted cannot.
+    things, protected = mask_of(passing, size), mask_of([each for each in staying if each.kind != "vehicle"], size)
     if not things.any():
         return things
     near, reach = np.zeros((2, *things.shape), bool)
@@ -78,6 +103,10 @@ def mask_of(things: Sequence[Thing], size: tuple[int, int]) -> Mask:
     for thing in things:
         thing.paint(mask)
     return mask
+
+
+def _is_part_of(patch: Thing, thing: Thing) -> bool:
+    return thing.kind == "person" and (patch.box & thing.box).area > 0.8 * patch.box.area and patch.touches(thing, 12)
 
 
 def _nature(thing: Thing, evidence: dict[str, float], busy: float) -> dict[str, float]:
