@@ -23,6 +23,7 @@ _BREADTH = 22  # the radius in pixels at which the detector sees the broadest pa
 # On a small input the detector still tells whether anyone is there, but its boxes are off by half a body.
 _GLANCE_AREA, _CLOSE_AREA, _MOST_AREA = 208**2, 448**2, 640 * 480
 _GLANCE_FLOOR = 0.5
+_SUSPECT = -1  # log odds
 _VOUCHED = 0.85
 
 
@@ -68,9 +69,15 @@ class _Crop:
         self.selector = Selector(self._rgb, models, area)
 
     def has_anyone(self, place: Mask, area: float) -> bool:
-        frame, found = Box.of_size(self._size), self._models.detect(self._rgb, area, _GLANCE_FLOOR)
-        boxes = [each.box.grown(0.15 * max(each.box.size)) & frame for each in found if each.kind in MOVERS]
-        return any(place[box.slices].any() for box in boxes)
+        """Whether there is a person at `place`, or a vehicle or an animal that the network suspects."""
+        frame, suspect = Box.of_size(self._size), place & (self.cut(self._look.log_odds) > _SUSPECT)
+        return any(
+            (place if each.kind == "person" else suspect)[
+                (each.box.grown(0.15 * max(each.box.size)) & frame).slices
+            ].any()
+            for each in self._models.detect(self._rgb, area, _GLANCE_FLOOR)
+            if each.kind in MOVERS
+        )
 
     def cut(self, array: Array) -> Array:
         return resize(array[self._box.slices], self._size)
