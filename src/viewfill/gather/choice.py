@@ -9,6 +9,7 @@ from viewfill import mrf
 from viewfill.align.hole_groups import Window
 from viewfill.gather.comparison import difference
 from viewfill.gather.reliability import Offer
+from viewfill.gather.rim import rim_error
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import fitted
 from viewfill.imaging.filters import blur, dilate, gradients, resize
@@ -30,6 +31,9 @@ def share_out(window: Window, offers: Sequence[Offer], usable: Sequence[Mask]) -
         apart[i, j] = apart[j, i] = difference(images[i].rgb, images[j].rgb) * (images[i].valid & images[j].valid)
     hole = resize(window.hole, size)
     costs = np.array([resize(_cost(offer), size) + _coarseness(window, offer, size) for offer in offers])
+    photo = window.photo.resized(size)
+    for cost, offer, image in zip(costs, offers, images, strict=True):
+        cost += np.log1p(rim_error(image.without(resize(offer.obstructed, size)), photo))
     _keep_people_whole(costs, offers, hole)
     votes = _smooth_choice(costs, apart, dilate(hole, 2))
     usable = _yielding(offers, usable, window.size)
@@ -53,7 +57,11 @@ def _yielding(offers: Sequence[Offer], usable: Sequence[Mask], size: tuple[int, 
 
 
 def _cost(offer: Offer) -> Array:
-    cost = offer.log_error + _UNUSABLE * np.where(offer.usable, 1 - offer.reliability, 1) + _PREFERRED * offer.preferred
+    cost = (
+        0.5 * offer.log_error
+        + _UNUSABLE * np.where(offer.usable, 1 - offer.reliability, 1)
+        + _PREFERRED * offer.preferred
+    )
     return (cost + _UNVOUCHED * (~offer.vouched & (offer.sightings is None))).astype(np.float32)
 
 

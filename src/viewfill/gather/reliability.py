@@ -15,6 +15,7 @@ from viewfill.gather.first_look import with_hole, working_size
 from viewfill.gather.logistic import probability, sigmoid
 from viewfill.gather.parts import attached
 from viewfill.gather.remnants import read_parts, same_coloured, stubs_of_thing, with_gaps
+from viewfill.gather.rim import contradicted
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.filters import dilate, resize
@@ -58,7 +59,7 @@ class Offer:
     confirmed: Mask  # by the photo, or by an independent witness
     unchanged: Mask  # the parts of the hole in which it shows just what the photo does
     loose: Mask  # those in which the photo only adds something small or faint
-    stubs: Mask  # of the masked thing, in the thin parts of the hole
+    refuted: Mask  # stubs of a thin masked thing, and parts of the warp that the rim contradicts
     preferred: Mask  # by the user, whatever stands there
     is_wary: bool
     sightings: Sequence[Sighting] | None = None  # once the detector has looked
@@ -80,7 +81,7 @@ class Offer:
         reliability = probability("reliability", self.evidence)
         if self.tracked and self.tracked.is_in_the_way:
             reliability[self.tracked.outline] = 0
-        reliability[self.stubs] = 0
+        reliability[self.refuted] = 0
         reliability[self.loose] = 1
         # A companion looks like the masked thing, and is just what is wanted.
         for companion in self.companions:
@@ -143,21 +144,9 @@ def assess(
         preferred = np.zeros_like(hole) if wish is None else resize(window.mask(wish), size)
         log_error = (log_variance.clip(-3, 8) + 4) / 2
         unchanged, loose = read_parts(image, photo, hole)
-        stubs = stubs_of_thing(image, photo, hole)
-        return Offer(
-            source,
-            image,
-            hole,
-            evidence,
-            log_error,
-            sigmoid(foreign),
-            confirmed,
-            unchanged,
-            loose,
-            stubs,
-            preferred,
-            is_wary,
-        )
+        misplaced = contradicted(image.without(evidence["comparison"] > _SURE), photo, hole) & ~confirmed
+        findings = confirmed, unchanged, loose, stubs_of_thing(image, photo, hole) | misplaced
+        return Offer(source, image, hole, evidence, log_error, sigmoid(foreign), *findings, preferred, is_wary)
 
     return each(lambda pair: offer(*pair), known[: len(sources)])
 
