@@ -68,7 +68,7 @@ def compare(
     """The things that may be passing, on a window over the whole photo. No comparison if no reference aligns."""
     group = HoleGroup.whole(scene.view, None, WHOLE_PICTURE[options.effort])
     window, models = group.close, recogniser.models
-    selector = models and recognition.Selector(window.photo.rgb, models)
+    selector = recognition.Selector(window.photo.rgb, models) if models else None
     sources, recognised = together(
         lambda: _aligned(scene, group, options),
         lambda: selector.things() if selector else [],
