@@ -18,7 +18,7 @@ from viewfill.gather.remnants import read_parts, same_coloured, stubs_of_thing, 
 from viewfill.gather.rim import contradicted
 from viewfill.gather.sources import Source
 from viewfill.imaging.arrays import Array, Mask
-from viewfill.imaging.filters import dilate, resize
+from viewfill.imaging.filters import dilate, erode, resize
 from viewfill.imaging.sampling import sample
 from viewfill.runtime.threads import each
 
@@ -82,7 +82,7 @@ class Offer:
         if self.tracked and self.tracked.is_in_the_way:
             reliability[self.tracked.outline] = 0
         reliability[self.refuted] = 0
-        reliability[self.loose] = 1
+        reliability[dilate(self.loose, _BESIDE) & (self.loose | ~self.hole)] = 1
         # A companion looks like the masked thing, and is just what is wanted.
         for companion in self.companions:
             reliability[companion] = 1
@@ -98,8 +98,11 @@ class Offer:
         found = (self.reliability < least) & self.image.valid
         if not found.any():
             return found
-        # The network is sure of an obstruction's middle and can lose its ends, which hang on to it in its colours.
-        alike = same_coloured(self.image.rgb, found & (self.evidence["comparison"] > _SURE), self.confirmed & ~found)
+        # The network and the tracker can lose an obstruction's ends, which hang on to it in its colours.
+        sure = self.evidence["comparison"] > _SURE
+        if self.tracked and self.tracked.is_in_the_way:
+            sure |= erode(self.tracked.outline, 2)
+        alike = same_coloured(self.image.rgb, found & sure, self.confirmed & ~found)
         ends = attached(alike & self.image.valid & ~self.confirmed & (self.reliability < 1), found)
         return with_gaps(dilate(found | ends, 2), self.image.valid, self.hole) & ~self.preferred
 
