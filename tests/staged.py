@@ -72,5 +72,8 @@ def _street():
 def _cut_out(who):
     rgb = data.astronaut() if who == "astronaut" else cv2.cvtColor(data.camera(), cv2.COLOR_GRAY2RGB)
     person = max(Selector(rgb, load_models()).things(["person"], exact=True), key=lambda thing: thing.area)
-    _, parts, sizes, _ = cv2.connectedComponentsWithStats(cv2.erode(person.mask * np.uint8(255), np.ones((5, 5))))
+    body = person.mask.copy()
+    if who == "cameraman":  # the outline takes in the grass between his legs
+        body[len(body) * 3 // 4 :] &= rgb[person.box.slices][len(body) * 3 // 4 :, :, 0] < 60
+    _, parts, sizes, _ = cv2.connectedComponentsWithStats(cv2.erode(body * np.uint8(255), np.ones((5, 5))))
     return np.dstack([rgb[person.box.slices], (parts == 1 + sizes[1:, cv2.CC_STAT_AREA].argmax()) * np.uint8(255)])

@@ -18,6 +18,7 @@ from viewfill.images import to_rgb8
 from viewfill.imaging.arrays import Array, Mask
 from viewfill.imaging.boxes import Box, fitted, size_of
 from viewfill.imaging.filters import blur, dilate, erode, mean_square, resize, touched
+from viewfill.imaging.membrane import membrane
 from viewfill.imaging.projection import transform
 from viewfill.imaging.sampling import at_points
 from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Region
@@ -83,7 +84,7 @@ def regions_of(colours: Array, source: Array, hole: Mask, risks: Sequence[Risks]
     invented = sources == SYNTHESISED
     counts = np.maximum(np.bincount(labels, sources != KEPT), 1)
     amounts = dict(zip(_COPYING, copying.T, strict=True))
-    amounts["structure"] = invented * _contrast(colours, points) if invented.any() else invented
+    amounts["structure"] = invented * _contrast(colours, source, points) if invented.any() else invented
     units = areas / counts / (_NOTICEABLE * hole.size)
     evidence = {name: np.log1p(np.bincount(labels, amount) * units) for name, amount in amounts.items()}
     confidences, shares = certainty * probability("confidence", evidence), np.bincount(labels, invented) / counts
@@ -111,13 +112,15 @@ def _parts(hole: Mask) -> tuple[list[Box], Array, Array, Array]:
     return boxes, stats[1:, cv2.CC_STAT_AREA] * scale.prod(), numbers.ravel()[chosen] - 1, points
 
 
-def _contrast(colours: Array, points: Array) -> Array:
-    """How much the picture varies round each point, from 0 to about 1. A guess is wrong by about as much."""
+def _contrast(colours: Array, source: Array, points: Array) -> Array:
+    """How much the real picture varies round each point, from 0 to about 1. A guess is wrong by about as much."""
     size = fitted(size_of(colours), 40e3)
     small = to_rgb8(cv2.resize(colours, size, interpolation=cv2.INTER_NEAREST).reshape(*size[::-1], -1))
     smooth = blur(small.astype(np.float32), 1)
-    variance = blur(mean_square(smooth - blur(smooth, 5)), 5)
-    return at_points(variance, points * np.divide(size, size_of(colours))) / 30**2
+    variance = blur(mean_square(smooth - blur(smooth, 5)), 4)
+    is_real = cv2.resize(source, size, interpolation=cv2.INTER_NEAREST) != SYNTHESISED
+    carried_in = membrane(variance[..., None], is_real)[..., 0]
+    return at_points(carried_in, points * np.divide(size, size_of(colours))) / 30**2
 
 
 def _remedy(evidence: dict[str, float]) -> str:
