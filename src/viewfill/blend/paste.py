@@ -20,10 +20,14 @@ from viewfill.imaging.membrane import membrane
 from viewfill.imaging.sampling import at_points
 
 _APRON = 5  # as far as the feather reaches
+_AS_IT_IS = np.zeros((1, 1), np.float32), None
 
 
-def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask) -> None:
-    """Fill `where` in place. `pixels`, `where` and `waiting` (all that is not yet filled) are the window's box."""
+def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask, is_preview: bool = False) -> None:
+    """Fill `where` in place. `pixels`, `where` and `waiting` (all that is not yet filled) are the window's box.
+
+    A preview keeps the reference's own focus and grain.
+    """
     channels = warp.view.picture.space.channels
     photo = pixels[..., :channels]
     known = ~touched(waiting, window.size)
@@ -32,7 +36,7 @@ def paste(pixels: Array, waiting: Mask, window: Window, warp: Warp, where: Mask)
     backdrop = changed_backdrop(layer.preview, layer.photo, shared)
     if backdrop is not None:
         layer = Layer(window, warp, photo, shared & ~dilate(backdrop, 3))
-    defocus, grain = _fit_look(layer, photo, shared)
+    defocus, grain = _AS_IT_IS if is_preview else _fit_look(layer, photo, shared)
     on_window = resize(defocus * np.float32(window.size[0] / window.box.size[0]) ** 2, window.size)
     preview = refocus(layer.preview, on_window) if on_window.max() > 1 else layer.preview
     light = shade(preview, layer.photo, shared, backdrop)
@@ -56,7 +60,7 @@ def _fit_look(layer: Layer, photo: Array, shared: Mask) -> tuple[Array, Grain | 
     """The defocus that the layer lacks, and then the grain."""
     places = rim_places(layer, shared)
     if not len(places):
-        return np.zeros((1, 1), np.float32), None
+        return _AS_IT_IS
     look = partial(probe, layer, photo, shared, places)
     probes = look()
     defocus = fit_defocus(probes, look)

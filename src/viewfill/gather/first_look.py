@@ -59,7 +59,9 @@ def working_size(window: Window, is_obstructed: bool = False) -> tuple[int, int]
     """Small for a broad hole. A wire or a fence needs all the pixels that the window has."""
     hole = window.hole
     breadth = int(hole.sum()) / max(int((hole & ~erode(hole, 1)).sum()), 1)
-    return fitted(window.size, max(hole.size * (_BREADTHS[is_obstructed] / max(breadth, 1)) ** 2, _LEAST_AREA))
+    return fitted(
+        window.size, max(hole.size * (_BREADTHS[is_obstructed] / max(breadth, 1)) ** 2, min(_LEAST_AREA, hole.size / 2))
+    )
 
 
 def with_hole(window: Window, size: tuple[int, int]) -> tuple[WindowedView, Mask]:

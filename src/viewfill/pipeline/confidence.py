@@ -114,10 +114,10 @@ def _parts(hole: Mask) -> tuple[list[Box], Array, Array, Array]:
 
 def _contrast(colours: Array, source: Array, points: Array) -> Array:
     """How much the real picture varies round each point, from 0 to about 1. A guess is wrong by about as much."""
-    size = fitted(size_of(colours), 40e3)
+    size = fitted(size_of(colours), 16e3)
     small = to_rgb8(cv2.resize(colours, size, interpolation=cv2.INTER_NEAREST).reshape(*size[::-1], -1))
-    smooth = blur(small.astype(np.float32), 1)
-    variance = blur(mean_square(smooth - blur(smooth, 5)), 4)
+    smooth = blur(small.astype(np.float32), 0.7)
+    variance = blur(mean_square(smooth - blur(smooth, 3.5)), 2.5)
     is_real = cv2.resize(source, size, interpolation=cv2.INTER_NEAREST) != SYNTHESISED
     carried_in = membrane(variance[..., None], is_real)[..., 0]
     return at_points(carried_in, points * np.divide(size, size_of(colours))) / 30**2

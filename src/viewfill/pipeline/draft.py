@@ -36,6 +36,7 @@ class Draft:
         self._aligned: list[tuple[Window, Source]] = []
         self._seconds: dict[str, float] = {}
         self._report = options.report
+        self._is_preview = options.effort == "fast"
 
     @contextmanager
     def step(self, name: str, fraction: float) -> Iterator[None]:
@@ -74,7 +75,7 @@ class Draft:
         own = group.box.within(box).slices
         where[own] = waiting[own] & resize(region, box.size)[own]
         if where.any():
-            paste(self.pixels[box.slices], waiting, group.close, source.warp, where)
+            paste(self.pixels[box.slices], waiting, group.close, source.warp, where, self._is_preview)
             waiting &= ~where
             self._method = "views"
             np.copyto(self._source[box.slices], source.index + 1, where=where)
