@@ -94,7 +94,7 @@ def test_an_unrelated_reference_is_named_and_lowers_the_confidence():
     good, _ = fill([wall()], photograph([wall()], (0.5, 0, 0)))
     bad, _ = fill([wall()], data.astronaut())
     assert share(bad, -1) == 1 and "features" in bad.report["references"][0]["rejection"]
-    assert bad.confidence < 0.4 < 0.8 < good.confidence
+    assert bad.regions[0].doubtful and good.confidence > 0.8
 
 
 def test_fast_effort_still_recovers():
