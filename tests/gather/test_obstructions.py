@@ -108,3 +108,10 @@ def test_without_the_models_a_job_goes_on_and_says_so(tmp_path):
 def test_wherever_a_stranger_stands_none_of_them_is_copied(x, y, height, flipped):
     other, _ = with_person(backdrop(0.3), x, y, height, flipped=flipped)
     assert foreign(viewfill.fill(painted(TRUTH, HOLE), HOLE, [other]).image, TRUTH) < 30
+
+
+def test_a_stranger_whose_coat_is_like_the_ground_beside_the_hole_does_not_belong():
+    truth, empty = (np.where(box(0, 180, 400, 120)[..., None], each // 4, each) for each in (TRUTH, backdrop(0.3)))
+    hole = box(110, 60, 190, 145)
+    result = viewfill.fill(painted(truth, hole), hole, [with_person(empty, 140, 90, 180, "cameraman")[0]])
+    assert result.report["references"][0]["avoided"] == ["person"] and result.image[:170].max(2).min() > 50

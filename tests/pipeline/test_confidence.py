@@ -39,3 +39,11 @@ def test_every_one_of_many_small_holes_has_its_region():
     hole[5::20, 5::20] = True
     regions = viewfill.fill(backdrop(), hole, grow=0).regions
     assert sorted(region.box for region in regions) == sorted((x, y, 1, 1) for y, x in np.argwhere(hole).tolist())
+
+
+def test_an_obstructed_reference_is_named_as_the_cause():
+    truth, hole = photograph([wall()]), box(120, 60, 170, 200)
+    result = viewfill.fill(
+        painted(truth, hole), hole, [with_person(photograph([wall()], (0.3, 0, 0)), 115, 50, 220)[0]]
+    )
+    assert "stands there in the references too" in result.regions[0].remedy

@@ -49,14 +49,14 @@ def stubs_of_thing(image: WindowedView, photo: WindowedView, hole: Mask) -> Mask
     thin, stubs = hole & ~broad if 2 * broad.sum() > hole.sum() else hole, np.zeros_like(hole)
     beside = photo.valid & ~dilate(hole, 1)
     least, most = (cv2.copyTo(photo.rgb, beside.view(np.uint8), np.full_like(photo.rgb, level)) for level in (255, 0))
-    for reach in (2 * _THIN, 4 * _THIN) if thin.any() else ():
+    for reach in (2 * _THIN, 3 * _THIN, 4 * _THIN) if thin.any() else ():
         window = np.ones((2 * reach + 1,) * 2, np.uint8)
         darker, lighter = (
             cv2.subtract(cv2.erode(least, window), image.rgb),
             cv2.subtract(image.rgb, cv2.dilate(most, window)),
         )
         is_beyond = cv2.inRange(cv2.max(darker, lighter), (0, 0, 0), (ALIKE,) * 3) == 0
-        stubs |= thin & is_beyond & dilate(beside, 0.7 * reach)
+        stubs |= thin & is_beyond & dilate(beside, 0.9 * reach)
     return stubs & (excess(image.rgb, photo.rgb, 2 * _THIN) < ALIKE) if stubs.any() else stubs
 
 

@@ -24,7 +24,8 @@ _BREADTH = 22  # the radius in pixels at which the detector sees the broadest pa
 _GLANCE_AREA, _CLOSE_AREA, _MOST_AREA = 208**2, 448**2, 640 * 480
 _GLANCE_FLOOR = 0.5
 _SUSPECT = -1  # log odds
-_VOUCHED = 0.85
+_VOUCHED, _CLOSE, _EXACT = 0.85, 0.75, 0.95  # shares of an outline
+_TWIN = 0.35  # the intersection over union of two boxes
 
 
 def sightings(models: Models, group: HoleGroup, offer: Offer, searched: Mask) -> list[Sighting]:
@@ -69,12 +70,13 @@ class _Crop:
         self.selector = Selector(self._rgb, models, area)
 
     def has_anyone(self, place: Mask, area: float) -> bool:
-        """Whether there is a person at `place`, or a vehicle or an animal that the network suspects."""
+        """Whether there is a vehicle or an animal at `place` that the network suspects, or a person anywhere.
+
+        Where there are people, the one at `place` may be too hard to make out at a glance.
+        """
         frame, suspect = Box.of_size(self._size), place & (self.cut(self._look.log_odds) > _SUSPECT)
         return any(
-            (place if each.kind == "person" else suspect)[
-                (each.box.grown(0.15 * max(each.box.size)) & frame).slices
-            ].any()
+            each.kind == "person" or suspect[(each.box.grown(0.15 * max(each.box.size)) & frame).slices].any()
             for each in self._models.detect(self._rgb, area, _GLANCE_FLOOR)
             if each.kind in MOVERS
         )
@@ -99,12 +101,15 @@ class _Crop:
             if twin.kind == thing.kind and hole[twin.box.slices].mean() < 0.5
         ]
         is_person = thing.kind == "person"
+        twin = max(overlaps, default=0)
+        # Dark trousers are like dark ground. Unless the photo has someone there too, much must match, or exactly.
+        same *= not is_person or twin > _TWIN or same > (_CLOSE if share(outside, outline) > 0.6 else _EXACT)
         return {
             "is a person": float(is_person),
-            # The network takes a head that is to be swapped for the masked thing, so it has no say on people.
-            "first look": 0 if is_person else share(sigmoid(self.cut(look.log_odds)), outline),
+            # The network takes a head to be swapped for the masked thing, so of a person only the rest counts.
+            "first look": share(sigmoid(self.cut(look.log_odds)), outside if is_person else outline),
             "same outside": shown * same**2,
-            "in the photo too": max(overlaps, default=0),
+            "in the photo too": twin,
         }
 
     @cached_property

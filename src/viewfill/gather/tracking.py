@@ -65,7 +65,7 @@ class Tracking:
             "same outside": min(4 * share(outside, small), 1) * share(same, outside) ** 2,
         }
         # At this size the outline takes in the gaps of a chair, but they have the colours of the surroundings.
-        margin = dilate(outline, 3) & (blur(self._log_odds(colours).clip(-2, 2).take(bins), 1) > 0)
+        margin = dilate(outline, 2) & (blur(self._log_odds(colours).clip(-2, 2).take(bins), 1) > 0)
         places = look.places(resize(offer.source.warp.positions, offer.image.size))
         return Sighting(None, carried(margin, transform(np.linalg.inv(look_from_seen), places)), evidence)
 

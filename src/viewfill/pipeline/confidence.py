@@ -26,15 +26,12 @@ from viewfill.pipeline.outcome import KEPT, SYNTHESISED, Region
 _NOTICEABLE = 1 / 5000  # of the picture: the area of the least fault that catches the eye
 _SAMPLES = 40_000
 _DOUBTFUL = 0.5
-_MISALIGNED = "the reference fits it badly; add a photo taken from nearer this spot"
-_OBSTRUCTED = "something stands there in the references too; add a photo that shows it clear, or mark that with --avoid"
-_INVENTED = "much of it is synthesised; add a photo that shows what is behind it"
 _REMEDIES = {
-    "foreign": _MISALIGNED,
-    "obstructed": _OBSTRUCTED,
+    "foreign": "the reference fits it badly; add a photo taken from nearer this spot",
     "half removed": "part of the thing may be left; widen the mask",
-    "structure": _INVENTED,
+    "structure": "much of it is synthesised; add a photo that shows what is behind it",
 }
+_OBSTRUCTED = "something stands there in the references too; add a photo that shows it clear, or mark that with --avoid"
 _COPYING = "foreign", "obstructed", "half removed"
 
 
@@ -84,6 +81,7 @@ def regions_of(colours: Array, source: Array, hole: Mask, risks: Sequence[Risks]
     invented = sources == SYNTHESISED
     counts = np.maximum(np.bincount(labels, sources != KEPT), 1)
     amounts = dict(zip(_COPYING, copying.T, strict=True))
+    obstructed = np.bincount(labels, amounts.pop("obstructed")) / counts
     amounts["structure"] = invented * _contrast(colours, source, points) if invented.any() else invented
     units = areas / counts / (_NOTICEABLE * hole.size)
     evidence = {name: np.log1p(np.bincount(labels, amount) * units) for name, amount in amounts.items()}
@@ -91,7 +89,7 @@ def regions_of(colours: Array, source: Array, hole: Mask, risks: Sequence[Risks]
     regions = []
     for label, box in enumerate(boxes):
         own = {name: float(values[label]) for name, values in evidence.items()}
-        remedy = _remedy(own) if confidences[label] < _DOUBTFUL else None
+        remedy = _remedy(own, obstructed[label]) if confidences[label] < _DOUBTFUL else None
         facts = float(confidences[label]), 100 * float(shares[label]), place_of(box, size_of(hole)), remedy, own
         regions.append(Region((box.left, box.top, *box.size), None, *facts))
     return regions
@@ -123,12 +121,11 @@ def _contrast(colours: Array, source: Array, points: Array) -> Array:
     return at_points(carried_in, points * np.divide(size, size_of(colours))) / 30**2
 
 
-def _remedy(evidence: dict[str, float]) -> str:
-    blame: dict[str, float] = {}
-    for name, part in contributions("confidence", evidence).items():
-        if name in _REMEDIES:
-            blame[_REMEDIES[name]] = blame.get(_REMEDIES[name], 0) - part
-    return max(blame, key=blame.__getitem__)
+def _remedy(evidence: dict[str, float], obstructed: float) -> str:
+    """An obstruction is no fault in itself, but over much of a region it is why the fill had to be guessed."""
+    parts = contributions("confidence", evidence)
+    cause = min(parts, key=parts.__getitem__)
+    return _OBSTRUCTED if obstructed > 0.3 and cause != "half removed" else _REMEDIES[cause]
 
 
 def place_of(box: Box, size: tuple[int, int]) -> str:
