@@ -1,7 +1,7 @@
 """With no mask: the things in the photo, and which of them the other views show to be passing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
@@ -16,7 +16,7 @@ from viewfill.recognition import Detection, Selector, Thing
 from viewfill.transients.comparison import Comparison
 from viewfill.transients.shadows import shadows_of
 
-_CLEAR = 0.9  # the probability at which something unrecognised goes
+_CLEAR, _CLEAR_UNAIDED = 0.9, 0.75  # for the unrecognised to go; without the detector, that is everyone
 _MOST_GROWTH = 1.5
 _MARGIN, _UNSEEN_MARGIN = 3, 6  # where no reference reaches, nothing checks the outline
 
@@ -27,12 +27,12 @@ class Candidate:
 
     thing: Thing
     evidence: dict[str, float]
+    bar: float = 0.5  # the probability above which it goes
 
     @property
     def is_passing(self) -> bool:
-        if self.thing.label:
-            return probability("recognised_passer", self.evidence) > 0.5
-        return probability("unrecognised_passer", self.evidence) > _CLEAR
+        model = "recognised_passer" if self.thing.label else "unrecognised_passer"
+        return bool(probability(model, self.evidence) > self.bar)
 
 
 def candidates(
@@ -59,7 +59,8 @@ def candidates(
         "clearest in the photo": max([_clarity(comparison, thing) for thing in patches], default=0),
         "one reference": float(len(comparison.images) == 1),
     }
-    unknown = [Candidate(thing, comparison.evidence(thing) | setting) for thing in patches]
+    bar = _CLEAR if selector else _CLEAR_UNAIDED
+    unknown = [Candidate(thing, comparison.evidence(thing) | setting, bar) for thing in patches]
     for place, each in enumerate(found):
         # An outline can miss a face that the frame cuts, which may be all of its owner that has moved.
         missed = [patch.thing for patch in unknown if patch.is_passing and _is_part_of(patch.thing, each.thing)]
@@ -74,7 +75,7 @@ def _completed(unknown: list[Candidate], selector: Selector) -> list[Candidate]:
     outlines = selector.outlined(Detection(each.thing.box, "", 1, "other") for each in going)
     for candidate, outline in zip(going, outlines, strict=True):
         if (whole := candidate.thing | outline).area < _MOST_GROWTH * candidate.thing.area:
-            unknown[unknown.index(candidate)] = Candidate(whole, candidate.evidence)
+            unknown[unknown.index(candidate)] = replace(candidate, thing=whole)
     return unknown
 
 
