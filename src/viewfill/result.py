@@ -41,7 +41,7 @@ class Result:
         image: The picture, in the input's type and channels, the way up that it displays.
         mask: bool HxW: the pixels that were filled.
         source: int8 HxW: 0 kept, k from the k-th reference (counting from 1), -1 synthesised.
-        confidence: 0 to 1: how likely it is that the fill shows what was really there.
+        confidence: 0 to 1: how likely it is that the least sure region has no fault that a person would see.
         regions: Each separate fill: its `box` (x, y, width, height), its `kind` if it was recognised, its `confidence`
             and its `synthesised_percent`.
         things: What `clean` found in the photo, and whether each was passing.
