@@ -55,6 +55,12 @@ class Alignment:
         # The added term keeps a sliver of overlap from passing by chance.
         return float(ours @ theirs / (np.sqrt((ours @ ours) * (theirs @ theirs)) + 0.02 * both.size))
 
+    def misfit(self, pair: Pair) -> float:
+        """The mean difference in fine detail round the hole, which is what the polish means to lower."""
+        (ours, known), (theirs, valid) = detail(pair.photo, pair.known, 256), detail(*self.view(pair), 256)
+        weight = to_array(resized(surround_of(resized(pair.hole, 64, 64)), *known.shape))[..., 0] * known * valid
+        return float((np.abs(ours - theirs) * weight).sum() / weight.sum()) if weight.any() else np.inf
+
 
 def unaligned(pair: Pair) -> Alignment:
     lenses = pair.lenses[:, :1].expand(-1, 2, -1)

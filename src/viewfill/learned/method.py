@@ -56,11 +56,9 @@ def fill(
     options.report("estimating depth", 0.0)
     pair = pair or make_pair(photo, reference, hole, options)
     options.report("aligning", 0.4)
-    alignment = unaligned(pair)
-    if modules.align_3d:
-        alignment = align_3d(pair, weights, options.polish)
-    if modules.align_2d:
-        alignment = align_2d(pair, alignment, weights, options.polish)
+    alignment = _alignment(pair, weights, modules, options.polish)
+    if options.polish:  # it can end in a worse minimum than the one that the networks found
+        alignment = min(alignment, _alignment(pair, weights, modules, False), key=lambda each: each.misfit(pair))
 
     options.report("refining", 0.8)
     box = context_of(hole)
@@ -73,6 +71,11 @@ def fill(
     layer, seen = photo.colours.copy(), np.zeros_like(hole)
     layer[box.slices][inside], seen[box.slices] = from_float(filled[inside], layer.dtype), inside & valid
     return Filled(layer, seen, float(trust[inside].mean().clip(0, 1)), trust, box)
+
+
+def _alignment(pair: Pair, weights: Path, modules: Modules, polish: bool) -> Alignment:
+    alignment = align_3d(pair, weights, polish) if modules.align_3d else unaligned(pair)
+    return align_2d(pair, alignment, weights, polish) if modules.align_2d else alignment
 
 
 def _aligned(alignment: Alignment, photo: Picture, reference: Picture, box: Box) -> tuple[Array, Mask]:
