@@ -1,4 +1,4 @@
-"""Each safeguard on its own, with the comparison network made to see nothing."""
+"""Each safeguard on its own, with the comparison network's opinion fixed."""
 
 import numpy as np
 import pytest

@@ -47,7 +47,7 @@ def gather_offers(
                 vouched = np.any([offer.vouched for offer in offers], 0)
                 offers[rank] = _examined(models, group, offers[rank], left & ~vouched)
             if tracking:
-                has_recurred = any(offer.tracked and offer.tracked.is_in_the_way for offer in offers)
+                has_recurred = any(offer.masked_thing is not None for offer in offers)
                 offers[rank] = _tracked(tracking, offers[rank], left, has_recurred)
             left = left & ~offers[rank].usable
         if left.sum() <= (1 - _COVERED) * hole.sum():

@@ -69,6 +69,11 @@ class Offer:
     def strangers(self) -> list[Sighting]:
         return [each for each in self.sightings or () if each.is_in_the_way]
 
+    @property
+    def masked_thing(self) -> Mask | None:
+        """Its outline, if the tracker has found it in this source."""
+        return self.tracked.outline if self.tracked and self.tracked.is_in_the_way else None
+
     @cached_property
     def companions(self) -> list[Mask]:
         """Round each person who stays in the photo and reaches into its hole: a head to swap, a hidden arm."""
@@ -79,8 +84,8 @@ class Offer:
     def reliability(self) -> Array:
         """The fitted probability, except on what is recognised, which is taken whole or left whole."""
         reliability = probability("reliability", self.evidence)
-        if self.tracked and self.tracked.is_in_the_way:
-            reliability[self.tracked.outline] = 0
+        if self.masked_thing is not None:
+            reliability[self.masked_thing] = 0
         reliability[self.refuted] = 0
         reliability[dilate(self.loose, _BESIDE) & (self.loose | ~self.hole)] = 1
         # A companion looks like the masked thing, and is just what is wanted.
@@ -100,8 +105,8 @@ class Offer:
             return found
         # The network and the tracker can lose an obstruction's ends, which hang on to it in its colours.
         sure = self.evidence["comparison"] > _SURE
-        if self.tracked and self.tracked.is_in_the_way:
-            sure |= erode(self.tracked.outline, 2)
+        if self.masked_thing is not None:
+            sure |= erode(self.masked_thing, 2)
         alike = same_coloured(self.image.rgb, found & sure, self.confirmed & ~found)
         ends = attached(alike & self.image.valid & ~self.confirmed & (self.reliability < 1), found)
         return with_gaps(dilate(found | ends, 2), self.image.valid, self.hole) & ~self.preferred
