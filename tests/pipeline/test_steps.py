@@ -97,6 +97,11 @@ def test_an_unrelated_reference_is_named_and_lowers_the_confidence():
     assert bad.regions[0].doubtful and good.confidence > 0.8
 
 
+@pytest.mark.xfail(strict=True, reason="the confidence is too kind to a wholly synthesised object: about 0.43")
+def test_a_guessed_engine_has_a_low_confidence():
+    assert fill([wall()], data.astronaut())[0].confidence < 0.4
+
+
 def test_fast_effort_still_recovers():
     assert fill([wall()], photograph([wall()], (0.5, 0, 0)), effort="fast")[1] < 5
 
